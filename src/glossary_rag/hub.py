@@ -1,6 +1,7 @@
 """Finding a model's files: a folder, the local cache, and only then the Hugging Face Hub."""
 
 import logging
+from fnmatch import fnmatch
 from pathlib import Path
 
 from glossary_rag.errors import ModelError
@@ -8,33 +9,46 @@ from glossary_rag.errors import ModelError
 log = logging.getLogger(__name__)
 
 # Repositories often hold the same weights in several formats; these are the files that are read.
-NEEDED = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
-UNNEEDED = ["onnx/*", "openvino/*", "runs/*"]
+SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja")
+OTHER_FORMATS = ("onnx/", "openvino/", "runs/")
+FIX = "Check the name and the connection, or name a folder that holds the model."
 
 
 def model_folder(name: str) -> Path:
     """Return the folder of a model. A cached model causes no connection. Raises ModelError."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
-    from huggingface_hub import snapshot_download
-
-    def fetch(offline: bool) -> Path:
-        return Path(
-            snapshot_download(name, allow_patterns=NEEDED, ignore_patterns=UNNEEDED, local_files_only=offline)
-        )
-
     try:
-        if any((folder := fetch(offline=True)).glob("*.safetensors")):
-            return folder
-    except (OSError, ValueError):
-        pass  # not cached yet
-    log.info("Fetching %s (once).", name)
-    fix = "Check the name and the connection, or name a folder that holds the model."
-    try:
-        folder = fetch(offline=False)
+        return _cached(name) or _fetch(name)
+    except ModelError:
+        raise
     except Exception as error:  # the hub's client raises many kinds, from several libraries
         cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
-        raise ModelError(f"Can't fetch the model '{name}': {cause.rstrip('.')}. {fix}") from error
-    if not any(folder.glob("*.safetensors")):
-        raise ModelError(f"The model '{name}' has no safetensors weights. {fix}")
-    return folder
+        raise ModelError(f"Can't fetch the model '{name}': {cause.rstrip('.')}. {FIX}") from error
+
+
+def _cached(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    shards = list(folder.glob("model*.safetensors"))
+    # Shards are named model-00001-of-00003.safetensors, and a download may have stopped between two.
+    expected = int(shards[0].stem.rpartition("-of-")[2]) if shards and "-of-" in shards[0].stem else 1
+    return folder if len(shards) >= expected else None
+
+
+def _fetch(name: str) -> Path:
+    """Download file by file, which mirrors of the Hub support more widely than snapshots."""
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    files = [file for file in list_repo_files(name) if not file.startswith(OTHER_FORMATS)]
+    weights = [file for file in files if fnmatch(file, "model*.safetensors")]
+    if not weights:
+        raise ModelError(f"The model '{name}' has no safetensors weights. {FIX}")
+    log.info("Fetching %s (once).", name)
+    small = [file for file in files if any(fnmatch(file, pattern) for pattern in SMALL_FILES)]
+    # The weights come last, so that their presence marks a finished download.
+    return [Path(hf_hub_download(name, file)) for file in small + weights][-1].parent
