@@ -1,0 +1,242 @@
+"""Read a question file: JSONL, JSON, YAML, CSV or one question a line."""
+
+import codecs
+import csv
+import difflib
+import io
+import json
+import logging
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from glossary_rag.errors import InputError
+from glossary_rag.evaluation.quantities import UNITS, Figure
+from glossary_rag.settings import TRUTH
+
+DEFAULT_FILE = Path(__file__).with_name("questions.jsonl")
+MAX_FILE_BYTES = 20_000_000
+
+log = logging.getLogger(__name__)
+
+# Where in the file a record stands ("line 3"), and the record.
+Records = Iterator[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Question:
+    question: str
+    id: str | int = ""
+    kind: str = "all"
+    history: tuple[str, ...] = ()
+    mentions: tuple[tuple[str, ...], ...] = ()
+    forbids: tuple[str, ...] = ()
+    numbers: tuple[Figure, ...] = ()
+    decline: bool | None = None
+    evidence: str = ""
+
+    @property
+    def has_expectations(self) -> bool:
+        return bool(self.mentions or self.forbids or self.numbers) or self.decline is not None
+
+
+KEYS = [field.name for field in fields(Question)]
+
+
+def read_questions(path: Path) -> list[Question]:
+    """Raises InputError that names the line at fault."""
+    questions: list[Question] = []
+    other_keys: set[str] = set()
+    ids: set[str | int] = set()
+    place = ""
+    try:
+        for place, record in _records(_read_text(path), path.suffix.lower()):  # noqa: B007
+            question = _question(record)
+            if question.id != "" and question.id in ids:
+                raise ValueError(f"the id {question.id!r} is used twice. Give each question its own")
+            ids.add(question.id)
+            questions.append(question)
+            other_keys.update(map(str, record.keys() - KEYS) if isinstance(record, dict) else ())
+    except _Unreadable as error:
+        raise InputError(f"{path.name}: {error}.") from error
+    except ValueError as error:
+        raise InputError(f"{path.name}, {place}: {error}.") from error
+    if not questions:
+        raise InputError(f"{path.name} holds no questions. Write one on each line.")
+    for key in sorted(other_keys):
+        if near := difflib.get_close_matches(key, KEYS, n=1, cutoff=0.8):
+            log.warning("%s: the key %r is ignored. Did you mean %r?", path.name, key, near[0])
+    return _with_ids(questions, ids)
+
+
+class _Unreadable(Exception):
+    """The file's syntax is at fault, rather than one record's content."""
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Can't read the question file {path}: {error.strerror}. Check the path.") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise _Unreadable(f"the file is over {MAX_FILE_BYTES // 10**6} MB. Split it")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    if b"\0" in content:
+        raise _Unreadable("this is not a text file. Save it as JSONL, YAML, CSV or plain text")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        log.warning("%s is not UTF-8, so it is read as Windows-1252, as Excel saves it.", path.name)
+        return content.decode("cp1252", "replace")
+
+
+def _records(text: str, suffix: str) -> Records:
+    if suffix in (".yaml", ".yml"):
+        return _yaml_records(text)
+    if suffix in (".csv", ".tsv"):
+        return _csv_records(text)
+    if suffix == ".json":
+        try:
+            return _items(json.loads(text))
+        except (ValueError, RecursionError):
+            return _json_lines(text)
+    if suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"', text):
+        return _json_lines(text)
+    return ((place, line) for place, line in _lines(text) if not line.startswith("# "))
+
+
+def _lines(text: str) -> Iterator[tuple[str, str]]:
+    # Not splitlines(), which also breaks at separators that may stand inside a JSON string.
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if line.strip():
+            yield f"line {number}", line.strip()
+
+
+def _json_lines(text: str) -> Records:
+    for place, line in _lines(text):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise _Unreadable(f"{place} is not valid JSON. Write one whole object on each line") from error
+        yield place, record
+
+
+def _yaml_records(text: str) -> Records:
+    try:
+        # Every scalar stays text, so that `mentions: [no, 1.10]` means what it says.
+        return _items(yaml.load(text, yaml.BaseLoader) or [])
+    except (yaml.YAMLError, RecursionError) as error:
+        raise _Unreadable(f"not valid YAML: {' '.join(str(error).split())}. Correct it") from error
+
+
+def _items(content: Any) -> Records:
+    if isinstance(content, dict):
+        content = content.get("questions", [content])
+    if not isinstance(content, list):
+        raise _Unreadable("expected a list of questions. Start each one with '- '")
+    return ((f"item {number}", item) for number, item in enumerate(content, 1))
+
+
+def _csv_records(text: str) -> Records:
+    for delimiter in ",;\t":
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        try:
+            names = [name.strip().lower() for name in next(rows, [])]
+            if "question" not in names:
+                continue
+            for row in rows:
+                if any(cell.strip() for cell in row[len(names) :]):
+                    raise _Unreadable(
+                        f"line {rows.line_num} has too many cells. Quote those that hold {delimiter!r}"
+                    )
+                if any(cell.strip() for cell in row):
+                    yield f"line {rows.line_num}", dict(zip(names, row, strict=False))
+        except csv.Error as error:
+            raise _Unreadable(f"line {rows.line_num} is not valid CSV ({error}). Check its quotes") from error
+        return
+    raise _Unreadable("no column is named 'question'. Add a header row")
+
+
+def _question(record: Any) -> Question:
+    if isinstance(record, str):
+        return Question(record)
+    if not isinstance(record, dict) or not isinstance(record.get("question"), str):
+        raise ValueError("there is no 'question' text. Add it")
+    given = {key: value for key, value in record.items() if value not in (None, "")}
+    identifier = given.get("id", "")
+    decline = _text(given.get("decline", ""), "decline").strip().lower()
+    if decline and decline not in TRUTH:
+        raise ValueError(f"'decline' is {decline!r}. Use true or false")
+    return Question(
+        question=record["question"],
+        id=identifier if isinstance(identifier, int) else _text(identifier, "id"),
+        kind=_text(given.get("kind", "all"), "kind"),
+        history=tuple(_text(item, "history") for item in _list(given.get("history", []), ";")),
+        mentions=tuple(_alternatives(group) for group in _list(given.get("mentions", []), ";")),
+        forbids=tuple(_text(item, "forbids") for item in _list(given.get("forbids", []), ";")),
+        numbers=tuple(_figure(item) for item in _list(given.get("numbers", []), ";")),
+        decline=TRUTH.get(decline),
+        evidence=_text(given.get("evidence", ""), "evidence"),
+    )
+
+
+def _text(value: Any, key: str) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"'{key}' holds a {type(value).__name__} where text belongs. Correct it")
+    return str(value)
+
+
+def _list(value: Any, separator: str) -> list[Any]:
+    """A list, or one written in a single cell: as JSON, or with a separator between items."""
+    if not isinstance(value, str):
+        return value if isinstance(value, list) else [value]
+    if not value.lstrip().startswith("["):
+        return [item.strip() for item in value.split(separator) if item.strip()]
+    try:
+        return list(json.loads(value))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{value[:40]!r} is not a JSON list. Put its items in double quotes") from error
+
+
+def _alternatives(group: Any) -> tuple[str, ...]:
+    phrases = tuple(_text(phrase, "mentions") for phrase in _list(group, "|"))
+    if not phrases:
+        raise ValueError("a group in 'mentions' is empty. Give it a phrase")
+    return phrases
+
+
+def _figure(item: Any) -> Figure:
+    if isinstance(item, dict):
+        digits, unit = _text(item.get("value", ""), "numbers"), _text(item.get("unit") or "", "numbers")
+    else:
+        written = _text(item, "numbers").strip()
+        unit = re.sub(r"^[\d,.]+(?:e[-+]?\d+)?", "", written)
+        digits = written.removesuffix(unit)
+    try:
+        value = float(re.sub(r",(?=\d{3})", "", digits))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{str(item)[:60]!r} in 'numbers' has no value of 0 or more. Write it like 60 GB")
+    if unit.strip() not in UNITS:
+        raise ValueError(
+            f"the unit {unit.strip()!r} is unknown. Use one like GB, GB/s, s, x, % or P, or none"
+        )
+    return Figure(value, unit.strip())
+
+
+def _with_ids(questions: list[Question], taken: set[str | int]) -> list[Question]:
+    named = []
+    for number, question in enumerate(questions, 1):
+        name = f"q{number}"
+        while name in taken:
+            name += "'"
+        named.append(replace(question, id=name) if question.id == "" else question)
+    return named
