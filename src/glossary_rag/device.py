@@ -1,11 +1,147 @@
 """Choosing between the GPU and the CPU."""
 
+import logging
+import math
+import os
+import re
+import shutil
+import subprocess
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
+from glossary_rag.errors import ModelError
 from glossary_rag.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# The default model in NF4 (about 2.7 GB), its KV cache, the encoders, and CUDA's own share.
+DEFAULT_MODELS_BYTES = 6 * 10**9
+ENCODERS_BYTES = 15 * 10**8
+# (the oldest driver that runs it, the build of torch), newest first.
+TORCH_BUILDS = ((580, "cu130"), (525, "cu126"))
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why CUDA can't be used. `expected` marks a machine that has no NVIDIA driver at all."""
+
+    cause: str
+    fix: str
+    expected: bool = False
 
 
 def choose_device(settings: Settings) -> Literal["cpu", "cuda"]:
+    """Raises ModelError if `device: cuda` can't be honoured. `auto` falls back, and says why once."""
+    if settings.device == "cpu":
+        return "cpu"
+    obstacle = cuda_obstacle(settings)
+    if obstacle is None:
+        return "cuda"
+    if settings.device == "cuda":
+        raise ModelError(f"Can't use device: cuda, because {obstacle.cause}. {obstacle.fix}")
+    _announce(obstacle)
+    return "cpu"
+
+
+@cache
+def _announce(obstacle: Obstacle) -> None:
+    if obstacle.expected:
+        log.info("Using the CPU: %s.", obstacle.cause)
+    else:
+        log.warning("Using the CPU: %s. %s", obstacle.cause, obstacle.fix)
+
+
+def cuda_obstacle(settings: Settings) -> Obstacle | None:
+    if obstacle := _torch_obstacle():
+        return obstacle
+    remote = settings.backend == "remote" or (settings.backend == "auto" and bool(settings.remote_url))
+    writes_on_card = settings.writer == "model" and settings.backend != "onnx" and not remote
+    if writes_on_card and settings.quantization != "none" and find_spec("bitsandbytes") is None:
+        return Obstacle("the quantization library is missing", "Run: pip install bitsandbytes")
+    # A named model's size is unknown until it loads, which has a fall-back of its own.
+    needed = DEFAULT_MODELS_BYTES if writes_on_card and not settings.model else ENCODERS_BYTES
+    if (free := _free_bytes_at_start()) < needed:
+        return Obstacle(
+            f"the GPU has {free / 1e9:.1f} GB free and the models need {needed / 1e9:.1f} GB",
+            "Free some GPU memory, or name a smaller model.",
+        )
+    return None
+
+
+@cache
+def _free_bytes_at_start() -> int:
+    # Asked once, so that our own models never count against us and every part gets the same answer.
     import torch
 
-    return "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
+    return int(torch.cuda.mem_get_info()[0])
+
+
+@cache
+def _torch_obstacle() -> Obstacle | None:
+    import torch
+
+    with warnings.catch_warnings(action="ignore"):  # torch warns at length about what is reported below
+        if torch.cuda.is_available():
+            try:
+                torch.ones(1, device="cuda").sum().item()
+            except RuntimeError as error:
+                cause = str(error).partition("\n")[0].rstrip(".")
+                return Obstacle(
+                    f"torch can't run on this GPU ({cause})",
+                    "Free the GPU, or install a build of torch that supports it.",
+                )
+            return None
+    return diagnose(_driver_version(), torch.version.cuda, torch.__version__)
+
+
+def diagnose(driver: int | None, torch_cuda: str | None, torch_version: str) -> Obstacle:
+    """Explain why torch sees no GPU, from the driver's major version and the CUDA that torch was built for."""
+    if driver is None:
+        return Obstacle(
+            "no NVIDIA driver was found", "Install the driver, or set device: cpu.", expected=True
+        )
+    build = next((build for oldest, build in TORCH_BUILDS if driver >= oldest), None)
+    if build is None:
+        return Obstacle(
+            f"NVIDIA driver {driver} is too old", f"Install driver {TORCH_BUILDS[0][0]} or later."
+        )
+    release = torch_version.partition("+")[0]
+    install = (
+        f"Run: pip install torch=={release}+{build} --index-url https://download.pytorch.org/whl/{build}"
+    )
+    if torch_cuda is None:
+        return Obstacle("the installed torch was built without CUDA", install)
+    if int(torch_cuda.partition(".")[0]) > int(build[2:4]):
+        return Obstacle(f"NVIDIA driver {driver} is too old for this torch (CUDA {torch_cuda})", install)
+    return Obstacle("the driver shows torch no GPU", "Check nvidia-smi and CUDA_VISIBLE_DEVICES.")
+
+
+def _driver_version() -> int | None:
+    if program := shutil.which("nvidia-smi"):
+        with suppress(OSError, subprocess.SubprocessError):
+            command = [program, "--query-gpu=driver_version", "--format=csv,noheader"]
+            if found := re.match(r"\d+", subprocess.check_output(command, text=True, timeout=10)):
+                return int(found[0])
+    return None
+
+
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The threads worth starting: physical cores, within this process's affinity and its container's quota."""
+    import psutil
+
+    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup v2, then v1
+        with suppress(OSError, ValueError):  # absent, or "max"
+            quota, period = map(int, " ".join((cgroup / file).read_text() for file in files).split())
+            if quota > 0:
+                limits.append(math.ceil(quota / period))
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        limits.append(int(asked))
+    return int(min(limits))

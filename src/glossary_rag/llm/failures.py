@@ -1,0 +1,21 @@
+"""Turning what a library raises into one line for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from glossary_rag.errors import GlossaryError, ModelError
+
+
+def first_line(error: BaseException | str) -> str:
+    return str(error).strip().partition("\n")[0][:200].rstrip(". ") or type(error).__name__
+
+
+@contextmanager
+def explained(what: str, fix: str) -> Iterator[None]:
+    """Raise any failure in the block as a ModelError: the runtimes share no exception type."""
+    try:
+        yield
+    except GlossaryError:
+        raise
+    except Exception as error:
+        raise ModelError(f"{what}: {first_line(error)}. {fix}") from error

@@ -1,0 +1,133 @@
+"""The CPU back end: an int8 graph in ONNX Runtime."""
+
+import os
+import threading
+from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glossary_rag.device import usable_cpus
+from glossary_rag.hub import model_folder
+from glossary_rag.llm.chat import ChatTokenizer
+from glossary_rag.llm.decoding import Decoder
+from glossary_rag.llm.drafts import Drafter
+from glossary_rag.llm.failures import explained
+from glossary_rag.llm.grammar import Grammars
+from glossary_rag.llm.onnx_store import ensure_converted
+from glossary_rag.llm.prefixes import KeysAndValues, PrefixCache
+from glossary_rag.llm.protocol import Message, ModelInfo
+from glossary_rag.settings import Settings
+
+DEFAULT_KV_CACHE_MB = 128
+USUAL_CAPACITY = 1024  # tokens; pages that a reply doesn't reach take no memory
+CHUNK = 128  # tokens in one run: it bounds the working memory, which the runtime never gives back
+
+
+class OnnxModel:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.info = ModelInfo(name, backend="onnx", device="cpu", precision="int8")
+        source = model_folder(name)
+        with explained(f"Can't load the model '{name}'", "Name a chat model in the transformers format."):
+            self.tokenizer = ChatTokenizer(source)
+        folder = ensure_converted(name, source, settings.cache)
+        with explained(f"Can't load the converted model in {folder}", "Delete that folder to convert again."):
+            self._session = _open_session(folder)
+        self.prefixes = PrefixCache((settings.kv_cache_mb or DEFAULT_KV_CACHE_MB) * 2**20)
+        self._grammars = Grammars(self.tokenizer)
+        # Replies take turns step by step, so a reader who stalls holds up nobody.
+        self._turn = threading.Lock()
+        self._spare: list[OnnxContext] = []
+
+    def stream(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        draft: str = "",
+        schema: Mapping[str, Any] | None = None,
+    ) -> Generator[str, None, None]:
+        prompt = self.tokenizer.prompt(messages, max_tokens)
+        context = self.context(len(prompt.tokens) + max_tokens)
+        try:
+            with explained("The model failed", "Check the free memory, then ask again."):
+                decoder = Decoder(context, prompt, self.prefixes, self.tokenizer.stops)
+                if schema is None:
+                    tokens = decoder.free(max_tokens, Drafter(draft, self.tokenizer) if draft else None)
+                else:
+                    tokens = decoder.constrained(max_tokens, self._grammars.start(schema))
+                yield from self.tokenizer.pieces(tokens)
+        finally:
+            if context.capacity == USUAL_CAPACITY:
+                self._spare = [context]
+
+    def context(self, capacity: int) -> "OnnxContext":
+        """Room for one sequence. The last reply's is reused: fresh pages are slow to touch."""
+        with self._turn:
+            if capacity <= USUAL_CAPACITY and self._spare:
+                return self._spare.pop()
+        return OnnxContext(self._session, self._turn, max(capacity, USUAL_CAPACITY))
+
+
+class OnnxContext:
+    """One buffer is bound as both the past and the present KV cache, so a step copies nothing."""
+
+    def __init__(self, session: Any, turn: threading.Lock, capacity: int) -> None:
+        self.capacity = capacity
+        self._session = session
+        self._turn = turn
+        self._binding = session.io_binding()
+        caches = [given for given in session.get_inputs() if given.name.startswith(("keys", "values"))]
+        _, heads, _, size = caches[0].shape
+        self._state = np.zeros((len(caches) // 2, 2, heads, capacity, size), dtype=np.float32)
+        for cache, buffer in zip(caches, self._state.reshape(-1, 1, heads, capacity, size), strict=True):
+            place = ("cpu", 0, np.float32, buffer.shape, buffer.ctypes.data)
+            self._binding.bind_input(cache.name, *place)
+            self._binding.bind_output(f"new_{cache.name}", *place)
+
+    def restore(self, pieces: Sequence[KeysAndValues]) -> None:
+        start = 0
+        for piece in pieces:
+            self._state[..., start : start + piece.shape[-2], :] = piece
+            start += piece.shape[-2]
+
+    def copy(self, start: int, end: int) -> KeysAndValues:
+        return self._state[..., start:end, :].copy()
+
+    def step(self, tokens: Sequence[int], start: int, outputs: int) -> NDArray[np.float32]:
+        last_chunk = max(len(tokens) - max(CHUNK, outputs), 0)
+        for at in range(0, last_chunk, CHUNK):
+            self._run(tokens[at : min(at + CHUNK, last_chunk)], start + at, 1)
+        return self._run(tokens[last_chunk:], start + last_chunk, outputs)
+
+    def _run(self, tokens: Sequence[int], start: int, outputs: int) -> NDArray[np.float32]:
+        length = start + len(tokens)
+        assert length <= self.capacity
+        inputs = {
+            "tokens": np.array([tokens], dtype=np.int64),
+            "rows": np.arange(len(tokens) - outputs, len(tokens), dtype=np.int64),
+            "last": np.array([length - 1], dtype=np.int32),
+            "length": np.array(length, dtype=np.int32),
+        }
+        for name, array in inputs.items():
+            self._binding.bind_cpu_input(name, array)
+        logits = np.empty((1, outputs, self._session.get_outputs()[0].shape[-1]), dtype=np.float32)
+        self._binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
+        with self._turn:
+            self._session.run_with_iobinding(self._binding)
+        return logits.reshape(outputs, -1)
+
+
+def _open_session(folder: Path) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at import
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = usable_cpus()
+    options.log_severity_level = 4  # failures arrive as exceptions
+    options.enable_mem_pattern = False  # it would keep a plan for every step length
+    # Workers spin between the operators of a step, and sleep after it so that the encoders get the cores.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
