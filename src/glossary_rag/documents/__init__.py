@@ -1,0 +1,1 @@
+"""Files become elements (one reader for each format), and elements become passages (chunking)."""

@@ -1,0 +1,45 @@
+"""Finding the label of a paragraph, and a link stuck to its end."""
+
+import re
+
+from glossary_rag.documents.elements import Paragraph, fold
+from glossary_rag.documents.passage import Block
+
+LEAD_IN = re.compile(r"([^\W\d_][\w'’./+-]{0,30}(?: [\w'’./&+-]{1,30}){0,2}(?: \([^()]{1,50}\))?): (?=\S)")
+AFTER_BOLD = re.compile(r" ?(?::|[—–]|--? )\s*")
+ARROW_LINK = re.compile(r"[↗→➜➔»] ?((?:https?://|www\.)\S+|[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}(?:/\S*)?)$")
+LONGEST_BOLD_LABEL = 8  # words
+
+
+def paragraphs(text: str, bold: str = "", page: int | None = None) -> list[Paragraph]:
+    """Make a paragraph of `text`, which opens with the words `bold` if the format marks any."""
+    text = fold(text)
+    return [Paragraph(block, page) for block in split_link(labelled(text, fold(bold)))] if text else []
+
+
+def labelled(text: str, bold: str = "") -> Block:
+    if bold and text.startswith(bold) and len(bold.split()) <= LONGEST_BOLD_LABEL:
+        rest = text[len(bold) :]
+        if mark := AFTER_BOLD.match(rest):
+            rest = rest[mark.end() :]
+        # "**Never reboot a busy node.** It ..." is a sentence in bold, and has to stay quotable.
+        closed = bold.endswith(":") or (bold.endswith(".") and len(bold.split()) <= 4)
+        if (mark or closed) and rest.strip() and bold.rstrip(":. "):
+            return Block(rest.strip(), bold.rstrip(":. "))
+    if (match := LEAD_IN.match(text)) and ". " not in match[1]:
+        return Block(text[match.end() :], match[1])
+    return Block(text)
+
+
+def split_link(block: Block) -> list[Block]:
+    """Give "... compute power.↗ example.com" a block for the link, so that the sentence ends cleanly."""
+    match = ARROW_LINK.search(block.text, max(0, len(block.text) - 500))
+    text = block.text[: match.start()].rstrip() if match else ""
+    # In "config.yaml → config.json" the arrow is part of the sentence.
+    if not match or not text or (match[0][0] != "↗" and text[-1] not in ".!?"):
+        return [block]
+    label, slash, link_label = block.label.partition(" / ")
+    return [
+        Block(text, label, block.kind),
+        Block(match[1], link_label if slash else "Learn more", block.kind),
+    ]

@@ -1,0 +1,1 @@
+"""The index and the search over it: a question becomes evidence."""

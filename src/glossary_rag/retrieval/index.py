@@ -1,0 +1,198 @@
+"""Reading the index."""
+
+import json
+import logging
+import re
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from glossary_rag.documents.passage import Passage
+from glossary_rag.errors import InputError
+from glossary_rag.retrieval import store, vectors
+from glossary_rag.retrieval.embedder import Embedder, Vectors
+from glossary_rag.retrieval.names import name_key
+from glossary_rag.retrieval.sources import Origin
+
+log = logging.getLogger(__name__)
+
+COLUMN_WEIGHTS = "4.0, 0.5, 1.0"  # title, outer headings, body
+MOST_SCORED = 8_000  # passages that one keyword search scores
+
+
+@dataclass(frozen=True)
+class StoredPassage:
+    id: int
+    source: str
+    passage: Passage
+
+
+@dataclass(frozen=True)
+class DocumentInfo:
+    source: str
+    passages: int
+    origin: Origin
+    skipped: str | None  # the reason
+
+
+@dataclass(frozen=True)
+class EntryInfo:
+    """A titled section or row. `id` is its first passage."""
+
+    id: int
+    title: str
+    heading: str
+    source: str
+
+
+@dataclass
+class _Derived:
+    """What is worth keeping between snapshots of one generation."""
+
+    generation: str
+    count: int
+    faiss: Any = None
+    vocabulary: frozenset[str] | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Index:
+    """Safe across threads. Each snapshot sees the last sync that finished, in this process or another."""
+
+    def __init__(self, folder: Path, embedder: Embedder) -> None:
+        self.folder = Path(folder)
+        self.embedder = embedder
+        self._derived = _Derived("", 0)
+
+    @contextmanager
+    def snapshot(self, allow_empty: bool = False) -> Iterator["Snapshot"]:
+        """Raises InputError if there is no index, it has another embedder, or it holds no passages."""
+        fix = "Add documents with: glossary-rag index PATH"
+        with store.reading(self.folder) as db:
+            if db is None:
+                raise InputError(f"There is no index in {self.folder}. {fix}")
+            store.check_embedder(db, self.folder, self.embedder.name)
+            derived, generation = self._derived, store.meta(db, "generation")
+            if derived.generation != generation:
+                count = db.execute("SELECT count(*) FROM passages").fetchone()[0]
+                derived = self._derived = _Derived(generation, count)
+            if not derived.count and not allow_empty:
+                raise InputError(f"The index in {self.folder} is empty. {fix}")
+            yield Snapshot(db, self.folder, derived)
+
+
+class Snapshot:
+    """One state of the index, for one thread at a time. Ids mean nothing outside their snapshot."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path, derived: _Derived) -> None:
+        self._db = db
+        self._folder = folder
+        self._derived = derived
+        self._frequencies: dict[str, int] = {}
+        self.count = derived.count
+        self.generation = derived.generation  # changes whenever the passages do
+
+    def nearest(self, vector: Vectors, k: int) -> list[tuple[int, float]]:
+        """(id, cosine), best first."""
+        with self._derived.lock:
+            if self._derived.faiss is None:
+                self._derived.faiss = vectors.load(self._folder, self.generation) or self._rebuild_faiss()
+        return vectors.nearest(self._derived.faiss, vector, k)
+
+    def matching(self, words: Iterable[str], k: int) -> list[tuple[int, float]]:
+        """(id, BM25 score above 0) of passages with any of the words, best first. A word may be a phrase."""
+        found = sorted((word for word in dict.fromkeys(words) if self.frequency(word)), key=self.frequency)
+        if not found or k <= 0:
+            return []
+        # Scoring is the slow part. In a large index the commonest words, which weigh least, are left out.
+        scored, total = [], 0
+        for word in found:
+            total += min(self.frequency(word), self.count - total)
+            if total <= MOST_SCORED:
+                scored.append(word)
+        query = " OR ".join(map(_quoted, scored or found[:1]))
+        rows = self._db.execute(
+            f"SELECT * FROM (SELECT rowid, -bm25(keywords, {COLUMN_WEIGHTS}) FROM keywords(?) LIMIT ?)"
+            " ORDER BY 2 DESC, 1 LIMIT ?",
+            (query, MOST_SCORED, k),
+        )
+        return rows.fetchall()
+
+    def passages(self, ids: Iterable[int]) -> list[StoredPassage]:
+        """In the order of `ids`. Unknown ids are left out."""
+        query = (
+            f"SELECT passages.id, source, {store.PASSAGE_COLUMNS} FROM passages"
+            " JOIN documents ON documents.id = document WHERE passages.id = ?"
+        )
+        rows = (row for wanted in ids for row in self._db.execute(query, (int(wanted),)))
+        return [StoredPassage(row[0], row[1], store.passage_from(*row[2:])) for row in rows]
+
+    def named(self, names: Iterable[str]) -> dict[str, list[int]]:
+        """For each name that is a title or an alias, its passages. Other names are left out."""
+        query = "SELECT passage FROM names WHERE name = ? ORDER BY passage"
+        found = {name: [row[0] for row in self._db.execute(query, (name_key(name),))] for name in names}
+        return {name: ids for name, ids in found.items() if ids}
+
+    def neighbours(self, passage_id: int) -> list[StoredPassage]:
+        """The passages just before and after, if they are in the same document under the same headings."""
+        rows = self._db.execute(
+            "SELECT other.id FROM passages this JOIN passages other ON other.id IN (this.id - 1, this.id + 1)"
+            " AND other.document = this.document AND other.headings = this.headings WHERE this.id = ? ORDER BY 1",
+            (passage_id,),
+        )
+        return self.passages([row[0] for row in rows])
+
+    def frequency(self, word: str) -> int:
+        """How many passages hold the word, in any form with the same stem."""
+        if word not in self._frequencies:
+            rows = self._db.execute("SELECT count(*) FROM keywords(?)", (_quoted(word),))
+            self._frequencies[word] = rows.fetchone()[0]
+        return self._frequencies[word]
+
+    def vocabulary(self) -> frozenset[str]:
+        """Every word as it is spelled, in lower case."""
+        if self._derived.vocabulary is None:
+            self._derived.vocabulary = frozenset(
+                row[0] for row in self._db.execute("SELECT term FROM vocabulary")
+            )
+        return self._derived.vocabulary
+
+    def documents(self) -> list[DocumentInfo]:
+        rows = self._db.execute(
+            "SELECT source, (SELECT count(*) FROM passages WHERE document = documents.id), origin, skipped"
+            " FROM documents ORDER BY source"
+        )
+        return [DocumentInfo(*row) for row in rows]
+
+    def entries(self) -> Sequence[EntryInfo]:
+        """Every title once for each place that it stands, by document and then in reading order."""
+        rows = self._db.execute(
+            "SELECT min(passages.id), title, headings, source FROM passages JOIN documents ON documents.id = document"
+            " WHERE title != '' GROUP BY document, headings ORDER BY source, 1"
+        )
+        return [
+            EntryInfo(first, title, " > ".join(json.loads(path)), source)
+            for first, title, path, source in rows
+        ]
+
+    def _rebuild_faiss(self) -> Any:
+        index = vectors.build(self._db)
+        try:
+            with store.reading(self._folder) as newest:
+                if newest and store.meta(newest, "generation") == self.generation:
+                    vectors.write_draft(index, self._folder, self.generation).replace(
+                        self._folder / vectors.FILE
+                    )
+                    log.info("Rebuilt %s from the record.", vectors.FILE)
+        except OSError:
+            pass  # a read-only or full disk; the index in memory serves as well
+        return index
+
+
+def _quoted(word: str) -> str:
+    """An FTS5 string, in which nothing is syntax. "14.4" becomes the phrase "14 4", as it was indexed."""
+    return '"' + re.sub('["\x00\ud800-\udfff]', " ", word) + '"'

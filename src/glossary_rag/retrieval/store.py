@@ -1,0 +1,196 @@
+"""The record: one SQLite file with the sources, documents, passages, keywords and vectors."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from glossary_rag.documents.passage import Block, Passage
+from glossary_rag.errors import GlossaryError, InputError
+from glossary_rag.retrieval.names import names_of
+
+FORMAT_VERSION = 1
+RECORD = "index.sqlite"
+
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+-- `embedder` and `generation` appear with the first finished sync. Each change makes a new generation.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE sources (location TEXT PRIMARY KEY, kind TEXT NOT NULL);
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY, location TEXT UNIQUE NOT NULL, source TEXT NOT NULL, origin TEXT NOT NULL,
+    stamp TEXT NOT NULL, digest TEXT NOT NULL, reader TEXT NOT NULL, skipped TEXT
+);
+-- A document's passages have consecutive ids, in reading order, and an id is never used again.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    digest BLOB NOT NULL, page INTEGER, headings TEXT NOT NULL, layout TEXT NOT NULL,
+    title TEXT NOT NULL, context TEXT NOT NULL, body TEXT NOT NULL
+);
+CREATE INDEX passages_by_document ON passages (document);
+CREATE TABLE names (name TEXT NOT NULL, passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE);
+CREATE INDEX names_by_name ON names (name);
+CREATE INDEX names_by_passage ON names (passage);
+-- Vectors are found by their text's digest, so they outlive an edit, a move or an interrupted run.
+CREATE TABLE vectors (embedder TEXT NOT NULL, digest BLOB NOT NULL, vector BLOB NOT NULL, UNIQUE (embedder, digest));
+
+CREATE VIRTUAL TABLE keywords USING fts5 (
+    title, context, body, content=passages, content_rowid=id, tokenize='porter unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE spellings USING fts5 (
+    title, context, body, content=passages, content_rowid=id, detail=none, columnsize=0,
+    tokenize='unicode61 remove_diacritics 0'
+);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (spellings, row);
+CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+    INSERT INTO keywords (rowid, title, context, body) VALUES (new.id, new.title, new.context, new.body);
+    INSERT INTO spellings (rowid, title, context, body) VALUES (new.id, new.title, new.context, new.body);
+END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    INSERT INTO keywords (keywords, rowid, title, context, body)
+        VALUES ('delete', old.id, old.title, old.context, old.body);
+    INSERT INTO spellings (spellings, rowid, title, context, body)
+        VALUES ('delete', old.id, old.title, old.context, old.body);
+END;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+PASSAGE_COLUMNS = "headings, layout, body, page"
+
+
+class UnusableIndexError(InputError):
+    """The record is damaged, or was written by a newer version."""
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection | None]:
+    """A view that no writer changes, or None if no sync has finished in this folder."""
+    path = folder.absolute() / RECORD
+    if not os.path.isfile(path):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+        yield None
+        return
+    if os.access(folder, os.W_OK):
+        mode = "mode=rw"  # so that the last reader can tidy the log away
+    else:
+        # SQLite can't create its log in a read-only folder. Without a log, the file is the whole record.
+        mode = "mode=ro" if path.with_name(f"{RECORD}-wal").exists() else "immutable=1"
+    with _explained(folder), closing(_connect(f"{path.as_uri()}?{mode}")) as db:
+        db.execute("BEGIN")
+        yield db if _format(db, folder) and meta(db, "generation") else None
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Open the record, creating it if need be. The caller holds the writers' lock."""
+    with _explained(folder), closing(_connect((folder.absolute() / RECORD).as_uri())) as db:
+        version = _format(db, folder)
+        db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA secure_delete = ON")  # a deleted document's text leaves the file too
+        if not version:
+            db.executescript(SCHEMA)
+        yield db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    # A generator that holds a snapshot may be resumed on another thread.
+    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+
+
+def _format(db: sqlite3.Connection, folder: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise UnusableIndexError(
+            f"The index in {folder} has format {version}, and this version reads format {FORMAT_VERSION}. "
+            f"Upgrade glossary-rag, or run: {rebuild_command(folder)}"
+        )
+    return version
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            message = f"The index in {folder} is damaged ({error}). Run: {rebuild_command(folder)}"
+            raise UnusableIndexError(message) from error
+        if not isinstance(error, sqlite3.OperationalError):
+            raise
+        raise GlossaryError(
+            f"Can't use the index in {folder}: {error}. Check the disk's free space and the folder's permissions."
+        ) from error
+
+
+def salvage_sources(folder: Path) -> dict[str, str]:
+    """What can still be read of the sources of an unusable record."""
+    try:
+        with closing(_connect((folder.absolute() / RECORD).as_uri())) as db:
+            return dict(db.execute("SELECT location, kind FROM sources"))
+    except sqlite3.DatabaseError:
+        return {}
+
+
+def set_aside(folder: Path) -> Path:
+    """Rename the record and its log, so that a new one can start and nothing is lost."""
+    kept = folder / f"{RECORD}.old"
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            (folder / f"{RECORD}{suffix}").replace(f"{kept}{suffix}")
+    return kept
+
+
+def rebuild_command(folder: Path) -> str:
+    shown = f'"{folder}"' if re.search(r"\s", str(folder)) else folder
+    return f"glossary-rag index --rebuild --index {shown}"
+
+
+def check_embedder(db: sqlite3.Connection, folder: Path, name: str) -> None:
+    if (built_with := meta(db, "embedder")) and built_with != name:
+        raise InputError(
+            f"The index in {folder} was built with the embedder '{built_with}', but the setting is '{name}'. "
+            f"Change the setting back, or run: {rebuild_command(folder)}"
+        )
+
+
+def meta(db: sqlite3.Connection, key: str) -> str:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else ""
+
+
+def text_digest(passage: Passage) -> bytes:
+    return hashlib.sha256(passage.searchable.encode()).digest()[:16]
+
+
+def insert_passages(db: sqlite3.Connection, document: int, passages: Sequence[Passage]) -> None:
+    for passage in passages:
+        # The text is stored once, as `body`. The layout says how to cut it into blocks again.
+        layout = [(block.label, len(block.text), block.kind) for block in passage.blocks]
+        row = (document, text_digest(passage), passage.page, json.dumps(passage.headings), json.dumps(layout))
+        searched = (passage.title, " > ".join(passage.headings[:-1]), passage.text)
+        cursor = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row + searched)
+        db.executemany(
+            "INSERT INTO names VALUES (?, ?)", [(name, cursor.lastrowid) for name in names_of(passage)]
+        )
+
+
+def passage_from(headings: str, layout: str, body: str, page: int | None) -> Passage:
+    """Rebuild a passage from PASSAGE_COLUMNS."""
+    blocks, at = [], 0
+    for label, length, kind in json.loads(layout):
+        at += len(str(Block("", label)))
+        blocks.append(Block(body[at : at + length], label, kind))
+        at += length + 1
+    return Passage(tuple(json.loads(headings)), tuple(blocks), page)
