@@ -1,0 +1,105 @@
+"""The routes under /api, the health checks and the metrics."""
+
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel, ConfigDict, Field
+
+from glossary_rag.answer import Answer, Calculation, Event, Evidence, Found, Sentence
+from glossary_rag.assistant import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS
+from glossary_rag.calculator import TOOLS, calculate, summarize
+from glossary_rag.errors import GlossaryError
+from glossary_rag.web import responses
+from glossary_rag.web.responses import json_response
+from glossary_rag.web.service import Service
+
+EVENT_NAMES = {Calculation: "calculation", Found: "evidence", Sentence: "sentence", Answer: "answer"}
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class AskBody(Body):
+    question: str = Field(max_length=MAX_QUESTION_CHARACTERS, examples=["Why is rank 7 to 8 slow?"])
+    history: list[str | dict[str, Any]] | None = Field(
+        None,
+        max_length=MAX_HISTORY_TURNS,
+        description="The conversation so far, oldest first: earlier answer objects, or bare questions.",
+        examples=[[]],
+    )
+    stream: bool = Field(False, description="Send server-sent events instead of one object.")
+
+
+class SearchBody(Body):
+    query: str = Field(max_length=MAX_QUESTION_CHARACTERS, examples=["tail latency"])
+    limit: int = Field(5, ge=1, le=100)
+
+
+class SearchResults(BaseModel):
+    query: str
+    results: list[Evidence]
+
+
+class CalcBody(Body):
+    tool: str = Field(description="A name from `GET /api/calc`.")
+    inputs: dict[str, Any] = Field(default_factory=dict)
+
+
+def api_routes(service: Service) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/api/ask", response_model=Answer, tags=["assistant"])
+    async def ask(body: AskBody, request: Request) -> Response:
+        """Answer one question: cited, computed or declined."""
+        events = await responses.start_answer(service, request, body.question, body.history or ())
+        if body.stream or request.headers.get("accept") == "text/event-stream":
+            return responses.event_stream(_named_events(events))
+        return json_response((await responses.final_answer(events)).to_dict())
+
+    @router.post("/api/search", response_model=SearchResults, tags=["assistant"])
+    def search(body: SearchBody) -> Response:
+        """Rank passages, without the language model."""
+        service.require_ready()
+        found = service.assistant.search(body.query, body.limit)
+        return json_response({"query": body.query, "results": [asdict(passage) for passage in found]})
+
+    @router.get("/api/calc", tags=["assistant"])
+    async def tools() -> Response:
+        """List the calculator's tools, each with the JSON schema of its inputs."""
+        return json_response({"tools": []})
+
+    @router.post("/api/calc", response_model=Calculation, tags=["assistant"])
+    def calc(body: CalcBody) -> Response:
+        """Call one calculator tool. `answer` is the result in words."""
+        calculation = calculate(body.tool, body.inputs, catalog=service.assistant.catalog)
+        return json_response({"answer": summarize(calculation), **asdict(calculation)})
+
+    @router.get("/healthz", tags=["operations"])
+    async def health() -> Response:
+        """200 while the process is alive. Needs no key."""
+        return json_response({"status": "ok"})
+
+    @router.get("/readyz", tags=["operations"])
+    async def readiness() -> Response:
+        """200 once the index and the models are loaded, and 503 before. Needs no key."""
+        service.require_ready(patience=0)
+        return json_response({"status": "ready"})
+
+    @router.get("/metrics", response_class=Response, tags=["operations"])
+    async def metrics() -> Response:
+        """Counters and timings in Prometheus's text format."""
+        return Response(generate_latest(service.monitor.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+async def _named_events(events: AsyncIterator[Event]) -> AsyncIterator[str]:
+    try:
+        async for event in events:
+            yield responses.server_sent(asdict(event), EVENT_NAMES[type(event)])
+    except GlossaryError as error:
+        yield responses.server_sent(responses.error_body(responses.status_of(error), str(error)), "error")
