@@ -1,0 +1,161 @@
+"""GPUs, links, model shapes and defaults: the built-in table, with a user's file laid over it."""
+
+import functools
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from glossary_rag.calculator.quantities import PRECISIONS
+from glossary_rag.errors import InputError
+
+VERSION = 1
+_BUILT_IN = Path(__file__).with_name("catalog.yaml")
+_SECTIONS = ("defaults", "gpus", "links", "models")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    aliases: tuple[str, ...] = ()
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Gpu(Entry):
+    memory_gb: float
+    hbm_gb_s: float | None = None
+    tflops: float | None = None
+    link_gb_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Link(Entry):
+    gb_s: float | None = None  # None: the default speed for its side of the node boundary
+    inside: bool = False
+
+
+@dataclass(frozen=True)
+class Model(Entry):
+    parameters: float
+    layers: int | None = None
+    heads: int | None = None
+    kv_heads: int | None = None
+    head_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Defaults:
+    parameters: float
+    precision: str
+    gpus_per_node: int
+    card_gb: float
+    inside_gb_s: float
+    between_gb_s: float
+    gpu: str
+    mfu: float
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    defaults: Defaults
+    gpus: Mapping[str, Gpu]
+    links: Mapping[str, Link]
+    models: Mapping[str, Model]
+
+    def entries(self, quantity: str) -> Mapping[str, Entry]:
+        """The rows that the input `gpu`, `link` or `model` chooses from."""
+        tables: dict[str, Mapping[str, Entry]] = {"gpu": self.gpus, "link": self.links, "model": self.models}
+        return tables[quantity]
+
+    def find(self, quantity: str, name: str) -> str | None:
+        """The row's own name for any spelling of it. Later rows, the user's, win."""
+        rows = reversed(list(self.entries(quantity).items()))
+        return next((key for key, row in rows if squeeze(name) in map(squeeze, (key, *row.aliases))), None)
+
+
+def squeeze(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).lower()
+
+
+def load_catalog(path: str | Path | None = None) -> Catalog:
+    """The built-in catalog, with the rows and defaults of the YAML file at `path`. Raises InputError."""
+    if path is None:
+        return _built_in()
+    ours, theirs = _read(_BUILT_IN), _read(Path(path))
+    return _build({section: ours[section] | theirs[section] for section in _SECTIONS}, str(path))
+
+
+@functools.cache
+def _built_in() -> Catalog:
+    return _build(_read(_BUILT_IN), str(_BUILT_IN))
+
+
+def _read(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise InputError(f"Can't read the hardware file {path}: {error.strerror}. Check the path.") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Correct it.") from error
+    if not isinstance(content, dict) or set(content) - {"version", *_SECTIONS}:
+        raise InputError(f"{path} is not a hardware file. Its sections are: {', '.join(_SECTIONS)}.")
+    if content.get("version", VERSION) != VERSION:
+        raise InputError(f"{path} has format version {content['version']}. This release reads version {VERSION}.")
+    sections = {section: content.get(section) or {} for section in _SECTIONS}
+    for section, rows in sections.items():
+        if not isinstance(rows, dict):
+            raise InputError(f"'{section}' in {path} is not a mapping. Write one 'name: ...' on each line.")
+    return {section: {str(name): row for name, row in rows.items()} for section, rows in sections.items()}
+
+
+def _build(content: Mapping[str, Mapping[str, Any]], origin: str) -> Catalog:
+    catalog = Catalog(
+        _row(Defaults, content["defaults"], f"'defaults' in {origin}"),
+        {name: _row(Gpu, row, f"GPU '{name}' in {origin}") for name, row in content["gpus"].items()},
+        {name: _row(Link, row, f"link '{name}' in {origin}") for name, row in content["links"].items()},
+        {name: _row(Model, row, f"model '{name}' in {origin}") for name, row in content["models"].items()},
+    )
+    for name, known in (("precision", PRECISIONS), ("gpu", catalog.gpus)):
+        if getattr(catalog.defaults, name) not in known:
+            raise InputError(f"The default {name} in {origin} is unknown. Use one of: {', '.join(known)}.")
+    if catalog.defaults.mfu > 1:
+        raise InputError(f"The default mfu in {origin} is above 1. Write 40% as 0.4.")
+    return catalog
+
+
+_Row = TypeVar("_Row", Defaults, Gpu, Link, Model)
+
+
+def _row(kind: type[_Row], row: Any, where: str) -> _Row:
+    types = {field.name: field.type for field in fields(kind)}
+    required = {field.name for field in fields(kind) if field.default is MISSING}
+    if not isinstance(row, dict):
+        raise InputError(f"Can't use {where}. Give it as a mapping with the keys: {', '.join(types)}.")
+    if unknown := [str(key) for key in row if key not in types]:
+        raise InputError(f"Unknown key '{unknown[0]}' for {where}. The keys are: {', '.join(types)}.")
+    if missing := sorted(required - set(row)):
+        raise InputError(f"No '{missing[0]}' for {where}. Add it.")
+    return kind(**{key: _cell(value, types[key], f"'{key}' of {where}") for key, value in row.items()})
+
+
+def _cell(value: Any, kind: Any, where: str) -> Any:
+    if kind is str:
+        return str(value)
+    if kind == tuple[str, ...]:
+        return tuple(str(item) for item in (value if isinstance(value, list) else [value]) if str(item).strip())
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise InputError(f"{where} is {value!r}. Use true or false.")
+        return value
+    whole = kind in (int, int | None)
+    try:
+        number = float(str(value))  # YAML reads 30e9 as text
+    except ValueError:
+        number = math.nan
+    if not 0 < number < 1e18 or (whole and not number.is_integer()):
+        raise InputError(f"{where} is {value!r}. Use a {'whole ' if whole else ''}number above 0, with no unit.")
+    return int(number) if whole else number

@@ -1,0 +1,96 @@
+"""The solver: a quantity is given, follows from a formula, takes a default, or is missing."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from glossary_rag.calculator.catalog import Catalog
+from glossary_rag.calculator.quantities import QUANTITIES
+from glossary_rag.calculator.units import show
+from glossary_rag.errors import InputError
+
+
+class MissingInputError(InputError):
+    """A result needs a value that was not given and has no default."""
+
+    def __init__(self, name: str) -> None:
+        quantity = QUANTITIES[name]
+        title = quantity.title if quantity.title[1].isupper() else quantity.title.lower()
+        example = f" For example: {quantity.example}." if quantity.example else ""
+        super().__init__(f"One figure is missing: {title}. What is it?{example}")
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One way to get `name`. The arguments of `compute` name the quantities that it needs.
+
+    `working` is the step shown, with those names in braces; a plain look-up has none.
+    A formula that returns None gives way to the next.
+    """
+
+    name: str
+    working: str
+    compute: Callable[..., Any]
+    when: "Callable[[Sheet], Any]" = lambda sheet: True
+
+
+def given(*names: str) -> "Callable[[Sheet], bool]":
+    """The condition that the call states all of these."""
+    return lambda sheet: all(name in sheet.inputs for name in names)
+
+
+def any_given(*names: str) -> "Callable[[Sheet], bool]":
+    return lambda sheet: sheet.has(*names)
+
+
+class Sheet:
+    """The values of one call, worked out as they are asked for, with the trail that led to them."""
+
+    def __init__(
+        self, inputs: Mapping[str, Any], formulas: Sequence[Formula], defaults: Mapping[str, Any], catalog: Catalog
+    ) -> None:
+        self.inputs = inputs
+        self.catalog = catalog
+        self.assumed: dict[str, Any] = {}
+        self.steps: list[str] = []
+        self._formulas = formulas
+        self._defaults = defaults
+        self._values: dict[str, Any] = {**inputs, "catalog": catalog}
+
+    def has(self, *names: str) -> bool:
+        """Whether the call states any of these."""
+        return any(name in self.inputs for name in names)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._values:
+            self._values[name] = self._solve(name)
+        return self._values[name]
+
+    def text(self, name: str) -> str:
+        return show(self[name], QUANTITIES[name].kind)
+
+    def _solve(self, name: str) -> Any:
+        for formula in self._formulas:
+            if formula.name == name and formula.when(self) and (value := self._apply(formula)) is not None:
+                return value
+        if name not in self._defaults:
+            raise MissingInputError(name)
+        self.assumed[name] = self._defaults[name]
+        return self._defaults[name]
+
+    def _apply(self, formula: Formula) -> Any:
+        needs = list(inspect.signature(formula.compute).parameters)
+        quantity = QUANTITIES[formula.name]
+        try:
+            value = formula.compute(*(self[need] for need in needs))
+        except (OverflowError, ZeroDivisionError):
+            value = math.inf
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"{quantity.title} has no finite value for these inputs. Check their sizes.")
+        if value is not None and formula.working:
+            working = formula.working.format_map({need: self.text(need) for need in needs if need != "catalog"})
+            self.steps.append(f"{quantity.title} = {working} = {show(value, quantity.kind)}")
+        return value

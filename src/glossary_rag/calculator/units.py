@@ -1,0 +1,83 @@
+"""Units, and how a value is printed in them. Values are held in bytes, seconds and bytes a second."""
+
+import math
+from typing import Literal
+
+Kind = Literal[
+    "count", "large", "number", "bytes", "rate", "time", "share", "factor", "copies", "flops", "work", "flag", "name"
+]  # fmt: skip
+
+BYTES = {"bytes": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12, "PB": 1e15}
+BYTES |= {"KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30, "TiB": 2.0**40, "PiB": 2.0**50}
+BYTES |= {"Mb": 1e6 / 8, "Gb": 1e9 / 8, "Tb": 1e12 / 8}
+RATES = {f"{name}/s": size for name, size in BYTES.items()}
+TIMES = {"µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "days": 86400.0}
+TIMES |= {"weeks": 7 * 86400.0, "months": 30 * 86400.0, "years": 365 * 86400.0}
+UNITS: dict[Kind, dict[str, float]] = {"bytes": BYTES, "rate": RATES, "time": TIMES}
+
+BASE_UNITS: dict[Kind, str] = {
+    "bytes": "bytes",
+    "rate": "bytes/s",
+    "time": "s",
+    "share": "fraction",
+    "factor": "×",
+    "copies": "P",
+    "flops": "FLOP/s",
+    "work": "FLOP",
+}
+
+# The unit to print in when none was asked for: the first whose threshold the value reaches.
+_LADDERS: dict[Kind, list[tuple[float, str]]] = {
+    "bytes": [(1e16, "PB"), (1e13, "TB"), (1e9, "GB"), (1e6, "MB"), (0, "bytes")],
+    "rate": [(1e13, "TB/s"), (1e8, "GB/s"), (1e5, "MB/s"), (0, "bytes/s")],
+    "time": [(72 * 3600, "days"), (7200, "h"), (180, "min"), (0.01, "s"), (1e-4, "ms"), (0, "µs")],
+}
+
+
+def digits(value: float, significant: int = 3) -> str:
+    if value == 0:
+        return "0"
+    if not 1e-6 <= abs(value) < 1e15:
+        return f"{value:.{significant}g}".replace("e+", "e")
+    decimals = max(0, significant - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def show(value: float | str, kind: Kind, unit: str = "") -> str:
+    """Print a value, in `unit` if that is a unit of its kind."""
+    if isinstance(value, str):
+        return value
+    if kind in UNITS:
+        unit = unit if unit in UNITS[kind] else _natural_unit(value, kind)
+        return f"{digits(value / UNITS[kind][unit], 3 if kind == 'time' else 4)} {unit}"
+    match kind:
+        case "flag":
+            return "yes" if value else "no"
+        case "count":
+            return f"{value:.0f}" if value < 10_000 else digits(value)
+        case "large":
+            scale, suffix = next(s for s in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, "")) if value >= s[0] or s[0] == 1)
+            return f"{digits(value / scale, 4)}{suffix}"
+        case "share":
+            # A chance that is nearly certain must not print as certain.
+            return f"{digits(min(value * 100, 99.99), 4)}%" if 0.999 < value < 1 else f"{digits(value * 100)}%"
+        case "factor":
+            return f"{digits(value)}×"
+        case "copies":
+            return f"{digits(value, 4)}P"
+        case "flops":
+            return f"{digits(value / 1e12, 4)} TFLOPS"
+        case "work":
+            return f"{digits(value)} FLOPs"
+    return digits(value, 4)
+
+
+def _natural_unit(value: float, kind: Kind) -> str:
+    if kind == "bytes" and value >= 2**20 and value % 1000 and value % 2**30 == 0 and value < 2**40:
+        return "GiB"  # a size that was stated in GiB reads back as it was stated
+    return next(unit for threshold, unit in _LADDERS[kind] if abs(value) >= threshold) if value else _zero_unit(kind)
+
+
+def _zero_unit(kind: Kind) -> str:
+    return {"bytes": "GB", "rate": "GB/s"}.get(kind, "s")
