@@ -15,7 +15,7 @@ from glossary_rag.llm.failures import first_line
 
 log = logging.getLogger(__name__)
 
-FORMAT = 0  # raise it whenever the graph changes
+FORMAT = 1  # raise it whenever the graph changes
 
 
 def converted_folder(name: str, source: Path, cache: Path) -> Path:
@@ -50,7 +50,7 @@ def _convert(name: str, source: Path, target: Path) -> None:
     try:
         # A process of its own gives back the memory that conversion takes. -P keeps the working
         # folder's files from shadowing its imports.
-        command = [sys.executable, "-P", "-m", "glossary_rag.llm.onnx_graph", str(source), str(partial)]
+        command = [sys.executable, "-P", "-m", "glossary_rag.llm.onnx_convert", str(source), str(partial)]
         result = subprocess.run(command, stdout=subprocess.PIPE, text=True, errors="replace", check=False)
         if result.returncode:
             cause = first_line(result.stdout or f"the converter ended with status {result.returncode}")
