@@ -1,0 +1,98 @@
+"""A passage as sentences that can be quoted."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from glossary_rag.answer import Citation
+from glossary_rag.documents.passage import Block
+from glossary_rag.documents.sentences import split_sentences
+from glossary_rag.retrieval.names import ALIAS_LABEL, PARENTHESIS
+from glossary_rag.retrieval.search import Hit
+from glossary_rag.retrieval.words import stems
+
+Part = Literal["body", "analogy", "importance", "correction", "link", "alias"]
+
+PARTS: dict[Part, re.Pattern[str]] = {
+    "alias": ALIAS_LABEL,
+    "analogy": re.compile(r".*(analog|metaphor|intuition|think of).*", re.IGNORECASE),
+    "importance": re.compile(r".*(\bwhy\b|importan|significan|benefit).*", re.IGNORECASE),
+    "correction": re.compile(r".*(mistake|misconception|caveat|correction|myth|warning).*", re.IGNORECASE),
+    "link": re.compile(r"(read|learn) more|see also|links?|urls?|further reading|references?", re.IGNORECASE),
+}
+PLAIN_LABEL = re.compile(r"|definition|description|meaning|explanation|summary|text|answer|is", re.IGNORECASE)
+LEANS_BACK = re.compile(
+    r"(It|Its|They|Their|This|That|These|Those|Such|He|His|She|Her|Both|Each of|Thus|Therefore|Too)\b"
+    r"|(Without|With|In|For|By|Because of|Despite) (it|them|this|that|these)\b"
+)
+SHORT_CELL = 8  # words; a row of such cells means something only as a whole
+LONGEST_FACT = 90  # words; an answer has room for little more
+LONGEST_FACT_CHARACTERS = 750
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One sentence, or one row of figures. `before` is the sentence that its "it" or "this" points back to."""
+
+    text: str
+    hit: Hit
+    position: int
+    part: Part = "body"
+    label: str = ""
+    before: "Fact | None" = None
+
+    @property
+    def title(self) -> str:
+        return PARENTHESIS.sub("", self.hit.passage.title).strip()
+
+    @property
+    def is_prose(self) -> bool:
+        return "\n" not in self.text and bool(re.search(r"""[.!?]["'”’)\]]*$""", self.text))
+
+    @property
+    def names_its_title(self) -> bool:
+        return stems(self.title) <= stems(self.text)
+
+    @property
+    def in_context(self) -> str:
+        """The sentence with what is needed to understand it alone."""
+        text = f"{self.before.text} {self.text}" if self.before else self.text
+        text = f"{self.label}: {text}" if self.label else text
+        return (f"{self.title}: {text}" if self.title else text).replace("\n", "; ")
+
+    def citation(self) -> Citation:
+        passage = self.hit.passage
+        return Citation(self.hit.source, passage.heading, self.text, passage.text, passage.page)
+
+
+def facts_of(hit: Hit) -> list[Fact]:
+    blocks = hit.passage.blocks
+    is_figures = all(block.kind == "cell" and len(block.text.split()) <= SHORT_CELL for block in blocks)
+    if is_figures and len(_pieces(hit.passage.text)) == 1:
+        return [Fact(hit.passage.text, hit, 0)]
+    facts: list[Fact] = []
+    for block in blocks:
+        part = next((part for part, label in PARTS.items() if label.fullmatch(block.label)), "body")
+        label = "" if part not in ("body", "link") or PLAIN_LABEL.fullmatch(block.label) else block.label
+        for number, text in enumerate(_sentences(block)):
+            leans = (number > 0 and LEANS_BACK.match(text)) or (block.kind == "code" and facts)
+            facts.append(Fact(text, hit, len(facts), part, label, facts[-1] if leans else None))
+    return facts
+
+
+def _sentences(block: Block) -> list[str]:
+    whole = [block.text] if block.kind == "code" else split_sentences(block.text)
+    return [piece for sentence in whole for piece in _pieces(sentence)]
+
+
+def _pieces(text: str) -> list[str]:
+    """Cut a run-on text to fit an answer, at a line break or the end of a clause where there is one."""
+    pieces = []
+    while len(text.split()) > LONGEST_FACT or len(text) > LONGEST_FACT_CHARACTERS:
+        fitting = re.match(rf"\s*(?:\S+\s*){{1,{LONGEST_FACT}}}", text[:LONGEST_FACT_CHARACTERS])
+        head = fitting[0] if fitting else text[:LONGEST_FACT_CHARACTERS]
+        breaks = (head.rfind(mark) + 1 for mark in ("\n", "; ", ", ", " "))
+        cut = next((at for at in breaks if at > len(head) // 2), len(head))
+        pieces.append(text[:cut].strip())
+        text = text[cut:].strip()
+    return [piece for piece in (*pieces, text) if piece]

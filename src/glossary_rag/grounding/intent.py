@@ -1,0 +1,114 @@
+"""What a question asks for, read from its form alone."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from glossary_rag.documents.sentences import split_sentences
+from glossary_rag.retrieval.query import Query, Term
+from glossary_rag.retrieval.words import content_words
+
+Kind = Literal["definition", "analogy", "importance", "comparison", "reason", "name", "claim", "fact"]
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+ASKING = _any(r"\?", r"^(what|why|how|who|when|where|which|explain|tell|give|define|describe|compare)\b")
+ANALOGY = _any(
+    r"\b(analog\w+|metaphor\w*|eli5|intuiti\w+|mental (model|image|picture))\b",
+    r"\blike (i am|i'm|a) (five|5|child|kid)|\bto (a|my) (child|kid|\w+.year.old|grand\w+)",
+    r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)|\beveryday\b",
+    r"\b(picture|comparison) for\b|\ba comparison\b(?! (of|between))|\b(compared?|likened) to\W*$|\bwhat\b.{1,40}\blike\W*$",
+)
+COMPARISON = _any(
+    r"\b(vs|versus|differ\w*|compar\w+|contrast|distinguish\w*|distinction|apart|interchangeabl\w+|synonyms?)\b",
+    r"\bsame (thing|as)\b|\bthe same\W*$|\bwhich (one )?is (which|for)\b|\bmix\w* up\b|\bconfus\w+|\brelat(e|ion)\w*\b",
+    r"\bas opposed to\b",
+)
+REASON = _any(r"\bwhy\b|\bhow come\b|\bwhat reason\b|\bthe (point|reason|purpose|benefit|advantage)s? (of|for)\b")
+IMPORTANCE_WORDS = frozenset(
+    """
+    matter matters important importance care bother need needed necessary point purpose benefit benefits advantage
+    advantages useful use using good worth big deal essential significant significance reason people anyone still
+    """.split()
+)
+DEFINITION_WORDS = frozenset(
+    """
+    define definition defined mean means meaning meant explain explanation describe stand stands refer refers term
+    word concept idea overview give understand plain english simple terms words short sentence used heard provide
+    """.split()
+)
+DEFINING = _any(r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|explain|describe)\w*|\bstands? for\b")
+NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
+SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
+NAMING = _any(
+    r"\b((it|that|this|\w+) called|a name|name for|term|word for|do (we|you|people) call)\b",
+    r"\b(looking for|is there (a|an|some\w*|any\w*))\b",
+    r"\b(what|which) (\w+ )?(tool|technique|practice|concept|metric|software|library|framework|platform|service"
+    r"|method|approach|engine|technology|trick|feature|mechanism)\b",
+)
+POINTING = _any(r"\w.*\bwhat (is|are|does) (that|this|it|one|those)( \w+)?\W*$")
+FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b", re.IGNORECASE)
+CLAIM = _any(
+    r"^\W*(so |and |but )?(is|are|was|were|do|does|did|can|could|should|will|would|has|have)(n't)?\b(?! you\b)",
+    r"\b(right|correct|true|yes|no|\w+n't (it|they))\s*\?",
+    r"^\W*(since|given that)\b(?! \d)",
+)
+
+
+@dataclass(frozen=True)
+class Intent:
+    """`focus` is the part of the question that asks, and `rest` its words beyond the terms and the phrasing."""
+
+    kind: Kind
+    focus: str
+    terms: tuple[Term, ...]
+    rest: tuple[str, ...]
+
+
+def read_intent(query: Query) -> Intent:
+    focus = _focus(query.text)
+    start = query.text.rfind(focus)
+    terms = tuple(term for term in query.terms if start <= term.start < start + len(focus))
+
+    def beyond(text: str, phrasing: frozenset[str] = DEFINITION_WORDS) -> tuple[str, ...]:
+        known = phrasing.union(*(content_words(term.text) for term in terms))
+        return tuple(word for word in content_words(text) if word not in known)
+
+    def intent(kind: Kind, text: str = focus) -> Intent:
+        return Intent(kind, focus, terms, beyond(text))
+
+    if ANALOGY.search(query.text):
+        return Intent("analogy", focus, query.terms, beyond(ANALOGY.sub("", focus)))
+    is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
+    if is_choice or (COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5)):
+        return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))
+    if REASON.search(focus):
+        return intent("importance" if len(terms) == 1 and not beyond(focus, IMPORTANCE_WORDS) else "reason")
+    if not NOT_DEFINING.search(focus):
+        bare = SETTING.sub("", focus)
+        inside = tuple(term for term in terms if term.text in bare)
+        is_one_or_list = len(inside) == 1 or (inside and re.search(r"\band\b|,", bare))
+        if is_one_or_list and not beyond(bare) and not CLAIM.search(focus):
+            return Intent("definition" if len(inside) == 1 else "comparison", focus, inside, ())
+        is_short = len(beyond(bare)) <= (2 if DEFINING.search(focus) else 1)
+        if not terms and is_short and not re.search(r"\b(the|of)\b", bare):
+            return intent("definition", bare)
+    # Someone who tells of their own problem, and names no entry, is asking which entry it is.
+    tells_a_story = len(content_words(query.text)) >= 6 and FIRST_PERSON.search(query.text) and not terms
+    if NAMING.search(query.text) or tells_a_story or (POINTING.search(query.text) and focus == query.text):
+        return intent("name")
+    if CLAIM.search(focus):
+        return intent("claim")
+    return intent("fact")
+
+
+def _focus(text: str) -> str:
+    """The sentence that asks, unless it only points at the context before it."""
+    asking = [sentence for sentence in split_sentences(text) if ASKING.search(sentence)]
+    if len(asking) != 1 or len(text.split()) < 12:
+        return text
+    points_back = re.search(r"\b(it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
+    return text if points_back or NAMING.search(asking[0]) or len(content_words(asking[0])) < 2 else asking[0]

@@ -1,0 +1,109 @@
+"""Choosing the few sentences that answer a question."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from glossary_rag.encoders import Reranker
+from glossary_rag.grounding.facts import Fact, facts_of
+from glossary_rag.grounding.intent import Intent
+from glossary_rag.retrieval.query import Term
+from glossary_rag.retrieval.search import Hit
+from glossary_rag.retrieval.words import stem, stems
+
+PASSAGES = 4  # whose sentences are ranked
+MOST_RANKED = 26  # sentences
+SEARCH_WEIGHT = 8.0  # reranker points for one point of the search score
+NEAR_BEST = 4.0  # reranker points
+NEAR_BEST_IN_PASSAGE = 9.0
+MOST_SENTENCES = 4
+WORD_BUDGET = 85
+
+
+@dataclass(frozen=True)
+class Ranked:
+    fact: Fact
+    relevance: float
+
+    @property
+    def score(self) -> float:
+        return self.relevance + SEARCH_WEIGHT * self.fact.hit.score
+
+
+def look_up(intent: Intent, hits: Sequence[Hit]) -> list[Fact]:
+    """The part of an entry that was asked for by name. Empty when the question needs ranking instead."""
+    if intent.kind == "definition" and intent.terms:
+        return fit(definition(intent.terms[0], hits)[:3], 60)
+    if intent.kind in ("analogy", "importance"):
+        named = [hit for hit in hits if any(hit.id in term.ids for term in intent.terms)]
+        for hit in named or hits[:1]:
+            if part := [fact for fact in facts_of(hit) if fact.part == intent.kind]:
+                return fit(part)
+    return []
+
+
+def definition(term: Term, hits: Sequence[Hit]) -> list[Fact]:
+    """The opening of the term's entry: one in prose if there is one, and the first passage of a long one."""
+    entries = [hit for hit in hits if hit.id in term.ids and hit.id - 1 not in term.ids]
+    bodies = [[fact for fact in facts_of(hit) if fact.part == "body"] for hit in entries]
+    prose = ([fact for fact in body if fact.is_prose] for body in bodies)
+    return next(filter(None, prose), None) or next(filter(None, bodies), [])
+
+
+def rank(question: str, hits: Sequence[Hit], reranker: Reranker) -> list[Ranked]:
+    asked = stems(question)
+    facts = [fact for hit in hits[:PASSAGES] for fact in facts_of(hit) if fact.part != "alias"]
+    facts = [fact for fact in facts if fact.part != "link" or asked & stems(f"{fact.label} link website url")]
+    # The reranker is the slow step, so it sees only the likelier sentences.
+    facts.sort(key=lambda fact: -(2 * fact.hit.score + len(asked & stems(fact.text)) / (len(asked) or 1)))
+    ranked = [
+        Ranked(fact, reranker.relevance(question, fact.in_context) - 3 * (fact.part == "analogy"))
+        for fact in facts[:MOST_RANKED]
+    ]
+    return sorted(ranked, key=lambda item: -item.score)
+
+
+def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None) -> list[Fact]:
+    """The answer's sentences, the most direct first. `found` is the one in which the reader saw the answer."""
+    best = ranked[0]
+    near = [
+        item.fact
+        for item in ranked
+        if best.score - item.score <= (NEAR_BEST_IN_PASSAGE if item.fact.hit == best.fact.hit else NEAR_BEST)
+        and (item.fact.part != "analogy" or item is best)
+    ]
+    if intent.kind == "comparison":
+        sides = [definition(term, hits) for term in intent.terms]
+        if len(sides) >= 2:
+            return fit([*(side[0] for side in sides if side), *(near[:1] if intent.rest else []), *(side[1] for side in sides if side[1:])], 100)
+    if found:
+        near.insert(0, found)
+    return fit(near)
+
+
+def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET) -> list[Fact]:
+    """Take sentences while they fit, each after the one that it leans on, leaving out repeats."""
+    chosen: list[Fact] = []
+    for fact in facts:
+        if fact in chosen or _repeats(fact, chosen):
+            continue
+        pair = [fact.before, fact] if fact.before and fact.before not in chosen else [fact]
+        if _words([*chosen, *pair]) > (budget if chosen else 105):
+            if chosen:
+                continue
+            pair = [fact]
+        at = chosen.index(fact.before) + 1 if fact.before in chosen else len(chosen)
+        chosen[at:at] = pair
+        if len(chosen) >= MOST_SENTENCES:
+            break
+    return chosen
+
+
+def _words(facts: Iterable[Fact]) -> int:
+    return sum(len(fact.text.split()) for fact in facts)
+
+
+def _repeats(fact: Fact, chosen: Sequence[Fact]) -> bool:
+    said = set().union(*(stems(other.in_context) for other in chosen))
+    own = stems(fact.text)
+    new = own - said
+    return len(new) <= len(own) // 4 and not any(word[0].isdigit() for word in new)

@@ -1,0 +1,48 @@
+"""Question to passages: vectors and keywords fused."""
+
+from dataclasses import dataclass
+
+from glossary_rag.answer import Evidence
+from glossary_rag.documents.passage import Passage
+from glossary_rag.retrieval.embedder import Embedder
+from glossary_rag.retrieval.index import Snapshot
+from glossary_rag.retrieval.query import Query
+from glossary_rag.retrieval.words import content_words
+
+CANDIDATES = 20  # from each of the two searches
+KEYWORD_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: int
+    source: str
+    passage: Passage
+    score: float
+
+    def as_evidence(self) -> Evidence:
+        passage = self.passage
+        return Evidence(self.source, passage.heading, passage.text, round(self.score, 4), passage.page)
+
+
+def search(query: Query, index: Snapshot, embedder: Embedder, limit: int) -> list[Hit]:
+    """The best `limit` passages, then any others that the question names."""
+    depth = max(CANDIDATES, limit)
+    near = _scaled(index.nearest(embedder.embed_queries([query.text])[0], depth))
+    matched = _scaled([*index.matching(content_words(query.text), depth), (-1, 0.0)])
+    named = {passage for term in query.terms for passage in term.ids[:CANDIDATES]}
+    scores = {
+        passage: (1 - KEYWORD_SHARE) * near.get(passage, 0)
+        + KEYWORD_SHARE * matched.get(passage, 0)
+        for passage in {*near, *matched, *named} - {-1}
+    }
+    ranked = sorted(scores, key=lambda passage: (-scores[passage], passage))
+    kept = ranked[:limit] + [passage for passage in ranked[limit:] if passage in named]
+    return [Hit(found.id, found.source, found.passage, scores[found.id]) for found in index.passages(kept)]
+
+
+def _scaled(results: list[tuple[int, float]]) -> dict[int, float]:
+    """Best 1, worst 0. Unlike ranks, this keeps the size of a clear winner's lead."""
+    scores = [score for _, score in results]
+    low, spread = min(scores), max(scores) - min(scores)
+    return {passage: (score - low) / spread if spread else 1.0 for passage, score in results}
