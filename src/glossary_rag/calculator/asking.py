@@ -1,0 +1,145 @@
+"""What a question asks the calculator for: the tool, and the result that should lead."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from glossary_rag.calculator.mentions import UNIT_WORDS, Scan
+
+MODEL_SIZE = "parameters model size example"
+WORLD = "gpus nodes"
+
+TIME = r"how (?:long|fast|quick\w*|slow)|\b(?:time|seconds?|secs?|ms|milliseconds|minutes|duration|faster|slower)\b"
+MOVING = (
+    r"traffic|comms?\b|communicat|\bsend|\bsent\b|transfer|transmit|\bmov(?:e|es|ed|ing)\b|\bwire\b|\bpush|\bship"
+    r"|volume|exchang|\bsync|\bper step|(?:each|every) step|bandwidth|\bcross|\bcarr(?:y|ies)|network"
+)
+HOLDING = (
+    r"memory(?! bandwidth)|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b|footprint|\boom\b|\bstore[sd]?\b"
+    r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze"
+)
+HOW_MANY = r"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!per|each|of the)\S+){0,3}? "
+CARDS = rf"{HOW_MANY}(?:gpus?|cards?|[a-z]{{1,2}}\d{{3}}x?s?)\b(?! (?:memory|per|hours))|(?:gpus|cards) (?:needed|required)|card count"
+NODES = rf"{HOW_MANY}nodes?\b|nodes (?:needed|required)|node count|\bnodes\?"
+CHANCE = r"chance|probab|\bodds\b|likel|\brisk\b"
+BYTES = r"how (?:big|large|heavy|much)|\b(?:[kmgt]i?b|bytes|size|space|weighs?)\b"
+NEEDED_SPEED = r"bandwidth|speed|how fast|gb/s|bit/s|throughput|what link"
+
+# These ask for something that no formula gives, whatever figures come with them.
+FOREIGN = re.compile(
+    r"\$|\b(?:price\w*|dollars?|usd|euros?|watts?|kw|learning rate|command|flag|variable|install\w*|configure"
+    r"|accura\w+|invented|released?|analog\w+|metaphor|who)\b|how (?:do|can|should) (?:i|you|we) (?:set|enable|launch)"
+    r"|how many (?:layers|heads|epochs|people|engineers|cores)|cost to (?:train|rent|buy|run)"
+)
+EXPLAINING = re.compile(
+    r"\bwhy\b|\bhow come\b|\bmean(?:s|t|ing)?\b(?! time)|\bdefin|\bstands? for|\bassum(?:e|ption)s?\W*$"
+    r"|\bwhat (?:\w+ ){1,3}assume\b|\bfloor\b.*\b(?:estimate|called)|\brealistic|\b(?:in practice|actually|really) (?:see|get)"
+)
+ASKING = re.compile(
+    r"\?|\b(?:how|what|whats|which|where|calculate|compute the|give|tell|convert|compare|need to know|work out|estimate)\b"
+)
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Words that ask for `tool`. `needs` lists groups of slots, and the question must state one of each."""
+
+    tool: str
+    words: str
+    needs: tuple[str, ...]
+
+
+# The narrowest first.
+# fmt: off
+CUES = [
+    Cue("model_size", rf"{HOW_MANY}(?:param|weights)(?!.*\bfit)|param\w* count|how big a model is", ("size",)),
+    Cue("stragglers", rf"straggl|(?:{CHANCE}|how often|percent|fraction|share).*(?:slow|\blate\b|\blag|on time|p9\d|stall)"
+                      rf"|(?:slow|\blate\b|\blag|on time|p9\d).*(?:{CHANCE}|how often|percent|fraction)", (WORLD,)),
+    Cue("checkpoint", r"checkpoint|ckpt|\byoung|\bdaly|\bsav(?:e|es|ing)\b.*\bevery|how often.*\bsave", (f"{MODEL_SIZE} time",)),
+    Cue("failures", r"mtbf|mttf|\bfail|crash|\bdies?\b|interrupt|\bbreaks?\b|surviv", ("time", f"{WORLD} failures time_pair")),
+    Cue("pipeline", r"bubble|\bidle\b", ("stages micro_batches",)),
+    Cue("pipeline", r"pipeline|stage boundar|between (?:\w+ )?stages", ("hidden_size model", "tokens")),
+    Cue("tensor_parallel", rf"{MOVING}|{BYTES}", ("tensor_degree", "hidden_size model tokens")),
+    Cue("decode", r"tok(?:en)?s?(?: per | a |/)s|\btps\b|\bdecod|generation speed|(?:ms|time|seconds) per token", (MODEL_SIZE,)),
+    Cue("kv_cache", r"\bkv\b|\bcache", ("model layers tokens kv_heads",)),
+    Cue("training_time", rf"{TIME}|days|weeks|hours|flop|compute|{CARDS}", ("training_tokens",)),
+    Cue("training_time", r"(?:how long|days|weeks|months|hours|time) (?:(?!step|all-|sync|comm)\S+ ){0,6}(?:pre-?)?train(?:ing)?\b(?! step)"
+                         r"|training time|gpu[ -]hours", ("parameters model",)),
+    Cue("traffic", r"how long|seconds|\btime\b", ("rank", "parameters model size multiple")),
+    Cue("cluster", r"ranks (?:go|run|range|numbered|are numbered|start)|(?:highest|last|max\w*|largest|top|final|biggest) "
+                   r"(?:\w+ )?rank|rank (?:range|numbers)|range of (?:the )?ranks", (WORLD,)),
+    Cue("ranks", r"", ("rank",)),
+    Cue("ranks", r"rank", ("node",)),
+    Cue("memory", rf"{CARDS}|{NODES}", (MODEL_SIZE,)),
+    Cue("memory", r"(?:largest|biggest|max\w*|how (?:big|large) (?:of )?a) (?:\S+ ){0,2}(?:model|param)|how many param.*fit",
+        (f"size gpu {WORLD}",)),
+    Cue("traffic", r"traffic|comms?\b|communicat|\bsend|\bsent\b|transfer|\bwire\b|how long|seconds",
+        ("parameters model size example multiple scheme_in_p",)),
+    Cue("memory", HOLDING, ("parameters model example held_size",)),
+    Cue("traffic", rf"{MOVING}|{TIME}", ("parameters model example multiple moved_size",)),
+    Cue("traffic", r"multiples? of (?:the \w+ )?p\b|(?:in|many|of) p'?s?\b|p[ -]cost", ("scheme",)),
+    Cue("traffic", r"", ("multiple collective", f"{MODEL_SIZE} link rate")),
+    Cue("traffic", BYTES, ("multiple collective",)),
+    Cue("traffic", rf"{TIME}|how many [gm]b", ("scheme", "link rate gpus nodes scheme")),
+    Cue("penalty", r"slower|faster|penalty|ratio|slowdown|times", ("rate_pair gpu_and_link",)),
+    Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
+    Cue("cluster", rf"world size|{NODES}|{HOW_MANY}(?:gpus|cards|ranks|process|hops)|total (?:gpus|ranks)|gpus (?:in )?total"
+                   r"|per node\?|parallel (?:degree|size)|\bdp\b", (f"{WORLD} data_degree",)),
+    Cue("model_size", rf"\bp\b|{BYTES}|\bcopy\b", ("parameters model example",)),
+]
+# The first that matches leads. With none, the tool's own first result does.
+FINDS = {
+    "model_size": {"parameters": rf"{HOW_MANY}(?:param|weights)|param\w* count|how big a model"},
+    "traffic": {
+        "multiple": r"multiples? of|(?:in|many) p'?s?\b|p[ -]cost|(?:terms|units) of p",
+        "cluster bytes": r"(?:total|summed|combined|aggregate)\b.*\b(?:all|whole|entire) (?:\S+ ){0,2}(?:gpus|cluster)",
+        "time": TIME, "bytes": BYTES},
+    "cluster": {
+        "crossings": r"\bhops\b|\bcross", "memory": r"memory|vram|hbm", "data degree": r"parallel (?:degree|size)|\bdp\b",
+        "GPUs per node": r"many (?:gpus|cards) (?:\w+ ){0,3}(?:per|each) node|gpus per node\?", "nodes": NODES,
+        "world size": r"world size(?! (?:is |of )?\d)", "highest rank": r"rank"},
+    "memory": {
+        "largest model": r"(?:largest|biggest|max\w*|how (?:big|large) (?:of )?a) (?:\S+ ){0,2}(?:model|param)|how many param",
+        "nodes": NODES, "cards": CARDS, "fits": r"\bfits?\b|\benough\b|\boom\b|\bcan (?:i|we|you)\b(?! tell)"},
+    "kv_cache": {
+        "sequences": rf"{HOW_MANY}(?:sequences|requests|users|conversations)|(?:max\w*|largest|biggest) batch",
+        "tokens": r"how many tokens|(?:max\w*|longest|how long a) (?:context|sequence)",
+        "with weights": r"weights (?:\+|plus|and)|(?:plus|with|including|and) (?:the |its )?weights|\bfit"},
+    "decode": {"time": r"(?:ms|time|seconds|latency) per token"},
+    "pipeline": {"bubble": r"bubble|\bidle\b", "bytes": ""},
+    "training_time": {
+        "GPU-hours": r"gpu[ -]hours", "GPUs": CARDS, "time": r"how long|days|weeks|hours|\btime\b", "flops": r"flop|compute"},
+    "stragglers": {"none slow": rf"(?:{CHANCE}|fraction|percent\w*)\b.*\b(?:no |none|nobody|without|clean|all .*(?:on time|fast))"},
+    "failures": {"chance": CHANCE, "count": rf"{HOW_MANY}(?:fail|crash|interrupt|times|restart)"},
+    "checkpoint": {
+        "interval": r"how (?:often|frequent)|(?:best|optim\w+|ideal|right|what|which|young\S*|daly\S*) (?:\S+ ){0,2}interval|young|daly|interval\?",
+        "overhead": r"overhead|percent|fraction|share|%(?! )|what %", "bandwidth": r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed|throughput)",
+        "time": r"how long|seconds|minutes|\btime\b", "size": BYTES},
+}
+# fmt: on
+
+
+def focus_of(scan: Scan) -> tuple[int, int]:
+    """Where the sentences that ask begin and end. What comes before them is context."""
+    sentences = list(re.finditer(r"\S.*?(?:[.?!](?= |$)(?<!\bvs\.)|$)", scan.text))
+    asking = [sentence for sentence in sentences if ASKING.search(sentence[0])] or sentences
+    return (asking[0].start(), len(scan.text)) if asking else (0, 0)
+
+
+def asked_tool(text: str, slots: Collection[str]) -> str | None:
+    for cue in CUES:
+        if all(set(group.split()) & set(slots) for group in cue.needs) and re.search(cue.words, text):
+            return cue.tool
+    return None
+
+
+def asked_result(tool: str, text: str) -> str | None:
+    return next((find for find, words in FINDS.get(tool, {}).items() if re.search(words, text)), None)
+
+
+def asked_unit(rest: str) -> str | None:
+    """The unit in "how many GiB" or "in ms". `rest` has the stated figures masked."""
+    words = "|".join(sorted((word for word in UNIT_WORDS if len(word) > 1 and word != "us"), key=len, reverse=True))
+    found = re.findall(rf"\b(?:in|to|into|as|many|much|of) (?:decimal |binary )?({words})(?![\w/])", rest)
+    found = found or re.findall(rf"(?<![\w-])(?<!per )({words})\W*(?:pl[sz]|please)?\W*$", rest)
+    return UNIT_WORDS[found[-1]] if found else None

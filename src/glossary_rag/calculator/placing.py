@@ -1,0 +1,149 @@
+"""Giving each figure in a question its place among a tool's inputs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from glossary_rag.calculator.calls import input_names
+from glossary_rag.calculator.mentions import Mention, Scan
+
+INSIDE = r"inside|within|intra|in-node|same node|in the node|nvlink|fast (?:link|wir\w+)"
+BETWEEN = (
+    r"(?:between|across) (?:the |2 |different )?nodes|inter-? ?node|cross[ -]node|leav\w+ the node|off[ -]node"
+    r"|outside|slow (?:link|wir\w+|1)|(?:to|on) (?:another|a different) node"
+)
+NETWORK = rf"{BETWEEN}|between|network|infiniband|\bib\b|ethernet|\bnics?\b|fabric|roce"
+CARD = r"gpus?|cards?|vram|hbm|[a-z]{1,2}\d{3,4}x?s?\b"
+
+# For each kind of figure, and the tools named: the input, the words before it that say so, and the words after.
+# The first that fits wins, and None fits nothing.
+# fmt: off
+ROLES: list[tuple[str, str, str, str | None, str | None]] = [
+    ("size", "kv_cache decode", "kv_token_bytes", None, r"(?: \w+){0,3}? ?(?:per |a |/)token"),
+    ("size", "decode", "kv_sequence_bytes", r"cache(?: \w+){0,3} $", r" (?:of )?(?:kv|cache)"),
+    ("size", "kv_cache", "free_bytes", r"(?:free|spare|left|leaves)(?: \w+){0,2} $", r"(?: \w+){0,2}? (?:free|spare|left|available|for|budget)"),
+    ("size", "memory cluster kv_cache", "card_bytes",
+     rf"(?:(?:{CARD})(?: \w+){{0,2}}? (?:with|of|has|have|having|holds?|are|is)(?: only| just)?|(?:{CARD})[ :(-]*|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)?"
+     r"|(?:i|we) (?:only )?have(?: an?| only)?) ?$",
+     rf"[ -](?:of )?(?:(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))"),
+    ("size", "checkpoint", "checkpoint_bytes", "", None),
+    ("size", "memory", "total_bytes", r"states?\b[^.]*$|needs? $", r" (?:of )?(?:\w+ )?states?\b"),
+    ("size", "cluster kv_cache", "card_bytes", "", None),
+    ("size", "model_size traffic memory decode", "p_bytes", "", None),
+    ("rate", "decode", "hbm_bandwidth", "", None),
+    ("rate", "checkpoint", "write_bandwidth", "", None),
+    ("rate", "ranks penalty", "inside_bandwidth", rf"(?:{INSIDE})(?: (?!and|vs)[a-z]+){{0,4}}[ :(]+$", rf" (?:\w+ )?(?:{INSIDE})"),
+    ("rate", "ranks penalty", "between_bandwidth", "", None),
+    ("rate", "traffic tensor_parallel", "bandwidth", "", None),
+    ("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
+    ("time", "traffic training_time", "target_seconds",
+     r"(?:\bin|within|under|below|than|most|take|takes|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
+    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job)[\w-]+){0,5}[ :=]+$"
+     r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|goes down|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4} (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
+     r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)"),
+    ("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
+    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
+     r" (?:to (?:write|save|checkpoint)|(?:per )?(?:checkpoint|ckpt|save|write))"),
+    ("time", "failures checkpoint", "duration", "", None),
+    ("share", "stragglers", "slow_chance", "", None),
+    ("share", "training_time", "mfu", "", None),
+    ("share", "traffic", "efficiency", r"(?:efficiency|achiev\w+|reach\w*|get\w*)(?: \w+){0,2} $", r" (?:efficien|utiliz|of (?:the |its )?(?:rated|peak|line|link|that))"),
+    ("flops", "training_time", "achieved_flops", r"(?:achiev|sustain|deliver|get|reach|measur)\w*(?: \w+){0,2} $", r"(?: \w+){0,2} (?:achieved|sustained|effective)"),
+    ("flops", "training_time", "peak_flops", "", None),
+    ("precision", "traffic memory", "gradient_precision", r"\bgrad\w*(?: (?:are|is|in|kept|sent|reduced|stored|as|at|to|stay|accumulated|synced|communicated))+ $",
+     r" (?:for (?:the )?)?grad"),
+    ("precision", "kv_cache", "precision", r"(?:weights|model)(?: are| in)* $(?<!model )", r" weights"),
+    ("precision", "kv_cache", "kv_precision", "", None),
+    ("precision", "decode", "kv_precision", r"cache(?: is| in)* $", r" (?:kv|cache)"),
+    ("bytes_per_parameter", "checkpoint", "checkpoint_each", "", None),
+    ("bytes_per_parameter", "model_size traffic decode", "bytes_per_weight", "", None),
+]
+FLAGS = {
+    ("sync_every_micro_batch", True): r"(?:without|not using|no|forg[eo]t\w*|n't use) (?:the )?no_sync|(?:sync|all-reduc)\w* (?:\w+ ){0,2}(?:every|each) microbatch",
+    ("keep_gathered", True): r"ke(?:ep|pt)\w* (?:\w+ ){0,2}gathered|reshard_after_forward ?= ?false|(?:no|without) reshard",
+    ("recompute", True): r"(?<!no )(?<!without )(?<!no activation )(?<!without activation )recomput",
+    ("method", "parallel rings"): r"parallel rings|all (?:\w+ ){0,2}nics",
+    ("method", "hierarchical"): r"hierarchical",
+    ("method", "ring"): r"^(?!.*(?:ignor|without|skip|asympt|forget|drop|no need)).*(?:\bexact|\(n ?- ?1\)|ring (?:factor|correction))",
+    ("saving", "weights"): r"weights[ -]only|(?:only|just) (?:the )?(?:\w+ )?weights|(?:no|without(?: the)?) optimizer",
+    ("saving", "optimizer state"): r"(?:only|just) (?:the )?(?:optimizer|(?:fp32 )?master)",
+}
+# fmt: on
+
+
+def place(scan: Scan, tool: str) -> list[Mention]:
+    """The mentions that the tool takes, under its names for them. The rest can't change its result."""
+    names = input_names(tool)
+    placed = [_with_role(scan, mention, tool) for mention in scan.mentions]
+    placed += _implied(scan, tool)
+    return sorted((mention for mention in placed if mention.slot in names), key=lambda mention: mention.start)
+
+
+def _with_role(scan: Scan, mention: Mention, tool: str) -> Mention:
+    before, after = scan.before(mention), scan.after(mention)
+    for slot, tools, role, leading, following in ROLES:
+        if slot == mention.slot and tool in tools.split():
+            if leading is not None and re.search(leading, before):
+                return _refined(replace(mention, slot=role), before, after, scan)
+            if following is not None and re.match(following, after):
+                return _refined(replace(mention, slot=role), before, after, scan)
+    return mention
+
+
+def _refined(mention: Mention, before: str, after: str, scan: Scan) -> Mention:
+    if mention.slot == "slow_chance":
+        is_good = re.search(r"on time|\bfast\b|\bfine\b|normal|healthy|within|under|\bok\b|meets?", before[-35:] + after[:25])
+        is_bad = re.search(r"slow|\blate\b|straggl|\blag", before[-25:] + after[:25])
+        return replace(mention, value=1 - mention.value) if is_good and (mention.value > 0.5 or not is_bad) else mention
+    if mention.slot == "peak_flops" and not re.search(r"mfu|peak|%|utiliz", scan.text):
+        return replace(mention, slot="achieved_flops")
+    if mention.slot == "mtbf":
+        near = f"{before} {after[:16]}"
+        unit = re.findall(r"(?:each|per|single|every|an?|1|individual)[ -](gpu|card|node)\b|(?<!\d )\b(gpu|node) mtbf", near)
+        unit = unit or re.findall(r"(?:(gpu|card)|(node))s?\b[^.]*\b(?:each|apiece)\b", near)
+        if unit and scan.of("gpus", "nodes") and not re.search(r"cluster(?:'s)? mtbf(?: of| is)? $", before):
+            return replace(mention, slot="node_mtbf" if "node" in unit[-1] else "gpu_mtbf")
+    return mention
+
+
+def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
+    for (slot, value), words in FLAGS.items():
+        if match := re.search(words, scan.text):
+            yield Mention(slot, value, *match.span())
+    if tool == "traffic" and not scan.of("rank"):
+        for link, words in (("NVLink", INSIDE), ("InfiniBand", BETWEEN)):
+            match = re.search(words, scan.rest)
+            if match and not scan.of("rate") and not any(found.value != "NVLink" for found in scan.of("link") if link != "NVLink"):
+                yield Mention("link", link, *match.span())
+    if tool == "traffic" and not scan.of("scheme"):
+        # P alone is a case of its own in "P, 2P and 3P".
+        if scan.of("multiple") and (match := re.search(r"\bp(?=(?:,| and| vs\.?| or) @)", scan.rest)):
+            yield Mention("multiple", 1.0, *match.span())
+        if not scan.of("multiple") and (match := re.search(r"\b(?:twice|double|triple) (?:the )?p\b", scan.text)):
+            yield Mention("multiple", 3.0 if "triple" in match[0] else 2.0, *match.span())
+        if not scan.of("multiple") and (match := re.search(r"grad\w* (?:sync|averag)|(?:sync|averag)\w* (?:the )?grad", scan.text)):
+            yield Mention("scheme", "all-reduce", *match.span())
+    if tool == "stragglers" and not scan.of("share") and (match := re.search(r"\bp(9\d)\b", scan.text)):
+        yield Mention("slow_chance", 1 - int(match[1]) / 100, *match.span())
+    if tool == "stragglers" and (match := re.search(r"(?<![\w.])0\.\d+", scan.rest)):
+        yield _refined(Mention("slow_chance", float(match[0]), *match.span()), scan.text[: match.start()], scan.text[match.end() :], scan)
+    if tool == "training_time" and any(found.value == 8 for found in scan.of("flops_per_token")):
+        yield Mention("recompute", True, 0, 0)
+    if tool == "memory":
+        yield from (Mention("holding", holding, 0, 0) for holding in _holdings(scan))
+
+
+def _holdings(scan: Scan) -> list[str]:
+    text = scan.text
+    whole = re.search(r"(?:training|model|full|total) states?|weights,? (?:\w+ )?grad", text)
+    if not whole and re.search(r"optimizer states?|adam states?", scan.rest) and not re.search(r"weights|includ|with ", text):
+        return ["optimizer state"]
+    if not whole and re.search(r"(?:just|only) (?:the )?gradients|gradients (?:alone|only|take)", text):
+        return ["gradients"]
+    if re.search(r"(?:just|only) (?:for )?(?:the )?(?:\w+ )?weights|weights (?:alone|only)", text):
+        return ["weights"]
+    if whole or re.search(r"\btrain(?!ed)|adam|optimizer|fine-?tun|\bstates?\b", text) or scan.of("scheme"):
+        return ["training state"]
+    if re.search(r"weights|\bp\b|\bload|inference|\bserv|quantiz|\brun\b|\bcopy\b|parameters take|\bstore", text):
+        return ["weights"]
+    return ["weights"] if scan.of("precision") else []

@@ -1,0 +1,111 @@
+"""One spelling for what people write in many ways, so that the reader's patterns stay few."""
+
+import re
+import unicodedata
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+).split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_VALUES = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL[1:])})\b"
+_UNDER_1000 = rf"(?:(?:{_UNDER_100}|a)[ -]hundred\b(?:[ -](?:and )?{_UNDER_100})?|{_UNDER_100})"
+_NUMBER_IN_WORDS = re.compile(
+    rf"\b(?:(?:{_UNDER_1000}|a) thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})"
+)
+
+# Words worth mending when they are one slip away. A short word is one slip from too many others.
+_KEYWORDS = (
+    "parameters parameter params billion million trillion infiniband nvlink ethernet bandwidth training "
+    "optimizer gradients gradient checkpoint gigabytes gigabit seconds memory traffic weights precision "
+    "straggler pipeline reduce scatter gather broadcast machines tokens communication quantized between"
+).split()
+_REAL_WORDS = frozenset(
+    "raining trailing draining reduced rather father gathers bather eights heights weighs second perimeter "
+    "machine token weight billions millions gigabyte gigabits stragglers checkpoints pipelines reduces".split()
+)
+
+_PER_SECOND = r"(?: ?/ ?s(?:ec(?:ond)?)?|ps| (?:per|a|each|every) sec(?:ond)?)\b"
+_PREFIX = r"(k|m|g|t|p)(?:ilo|ega|iga|era|eta)?"
+# In order. A number is always followed by a space and then its unit.
+_REWRITES = [
+    (r"\bzero[ -]?(?:dp )?(?:stage[ -]?)?([0-3])\b(?!\.\d)|\bstage[ -]?([1-3]) (?:of )?zero\b", r"zero-\1\2"),
+    (r"\bzero(?=[ -](?:gb|gig|gpus|nodes|sec|param|token|byte|bandwidth|micro|card|billion))", "0"),
+    (r"\b(rank|node|size(?: of| is)?) zero\b", r"\1 0"),
+    (r"\b(\d+) and a half\b", r"\1.5"),
+    (r"\b(\d+) point (\d)\b", r"\1.\2"),
+    (r"\bhalf (?:of )?an? (?=second|hour|minute|day|billion|trillion|terabyte|gig)", "0.5 "),
+    (r"\b(?:a )?quarter (?:of )?an? (?=second|hour)", "0.25 "),
+    (r"\ba tenth of a (?=second)", "0.1 "),
+    (r"\bhalf a dozen\b", "6"),
+    (r"\b(?:a|1) dozen\b", "12"),
+    (r"\b(?:a )?(?:couple|pair) of (?=nodes|gpus|machines|servers|boxes|cards)", "2 "),
+    (r"\b(?:a single|single|a|an)[ -](?=(?:billion|trillion|million|terabyte)\b)", "1 "),
+    (r"\b(in|under|within|takes?|every|than|for|of|over|during|once|is|last|lasts) (?:an? |the |1 )?"
+     r"(?:single )?(second|minute|hour|day|week|month|year)\b", r"\1 1 \2"),
+    (r"(?<=\d)[ -]?(?:billions?|bill?|bn|b)\b", " billion"),
+    (r"(?<=\d)[ -]?(?:millions?|mill?|m)\b(?!/)", " million"),
+    (r"(?<=\d)[ -]?(?:trillions?|tn|t)\b", " trillion"),
+    (r"(?<=\d) thousand\b", "k"),
+    (r"(?<![a-z])(?:gig ?e|gbe|gig(?=[ -](?:ethernet|nic|link|network|infiniband)))\b", "gbit/s ethernet"),
+    (r"(?<=\d)g\b(?= (?:ethernet|nic|link|network|infiniband|ib|roce|port|fabric))", " gbit/s"),
+    (rf"(?<![a-z]){_PREFIX}[ -]?bits?(?:{_PER_SECOND}|\b)|(?<![a-z])([mgt])bps\b", r"\1\2bit/s"),
+    (r"(?<![a-z])gigs?\b", "gb"),
+    (rf"(?<![a-z]){_PREFIX} ?bytes?\b", r"\1b"),
+    (r"(?<![a-z])(k|m|g|t)[ei]bibytes?\b", r"\1ib"),
+    (r"(?<![a-z])([mgt]i?b)s\b", r"\1"),
+    (rf"(?<![a-z])([kmgtp]i?b){_PER_SECOND}", r"\1/s"),
+    (r"(?<=\d) ?(?:percent|per cent|pct|%)", "%"),
+    (r"(?<=\d)[ -]?(?=(?:[kmgtp]i?b|[kmgt]bit|bits?|bytes?|gpus?|nodes?|cards?|layers?|tokens?|stages?)\b)", " "),
+    (r"\b(?:graphics? cards?|video cards?|accelerators?|devices?|chips?|gpu's)\b", "gpus"),
+    (r"\b(?:machine|server|host|computer|dgx)(s)?\b|\bbox(?:e(s))?\b", r"node\1\2"),
+    (r"\bworld_?size\b|\bworld-size\b", "world size"),
+    (r"\b(local|global)[_-]rank\b", r"\1 rank"),
+    (r"\ball[ _-]?(reduc|gather)(?:e|es|ing|ed|s|tion)?\b", r"all-\1"),
+    (r"\ball-reduc\b", "all-reduce"),
+    (r"\breduce[ _-]?scatter\w*", "reduce-scatter"),
+    (r"\bmicro[ _-]?batch", "microbatch"),
+    (r"\b(?:kv|key[ /-]value)[ _-]?cache", "kv cache"),
+    (r"\b(?:key[ /-]value|k/v|kv)[ _-]heads?", "kv heads"),
+    (r"\bnv[ -]link\b", "nvlink"),
+    (r"\boptimiser", "optimizer"),
+]  # fmt: skip
+
+
+def normalize(question: str) -> str:
+    """Lower case, digits for number words, "node" for any machine, and units such as "gb/s" and "gbit/s"."""
+    text = " ".join(unicodedata.normalize("NFKC", question).split())
+    text = text.translate(str.maketrans({"×": "x", "−": "-", "–": "-", "’": "'", "μ": "u"}))
+    text = re.sub(r" ?(?:<?-+>|→|↔) ?", " to ", text)
+    # Only the letter case tells bits from bytes.
+    text = re.sub(rf"(?<![A-Za-z])([MGT])b{_PER_SECOND}", r"\1bit/s", text)
+    text = re.sub(r"(?<![A-Za-z])([MGT])Bps\b", r"\1B/s", text).lower()
+    text = re.sub(r"\b\d{1,3}(?:[,_]\d{3})+\b", lambda number: re.sub("[,_]", "", number[0]), text)
+    text = re.sub(r"(?<![\d,])(\d+),(\d)(?= ?(?:b|billion|gb|tb|s|seconds?)\b)", r"\1.\2", text)
+    text = re.sub(r"(?<=\d) ?[x*] ?10\^(?=\d)", "e", text)
+    text = re.sub(r"[a-z]{6,}", lambda word: _mend(word[0]), text)
+    text = _NUMBER_IN_WORDS.sub(lambda number: str(_value(number[0])), text)
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _mend(word: str) -> str:
+    if word in _REAL_WORDS:
+        return word
+    near = process.extractOne(word, _KEYWORDS, scorer=OSA.distance, score_cutoff=1 if len(word) < 9 else 2)
+    return near[0] if near and near[0][0] == word[0] else word
+
+
+def _value(words: str) -> int:
+    thousands = rest = 0
+    for word in re.split("[ -]", words):
+        if word == "thousand":
+            thousands, rest = (rest or 1) * 1000, 0
+        else:
+            rest = (rest or 1) * 100 if word == "hundred" else rest + _VALUES.get(word, 0)
+    return thousands + rest
