@@ -121,3 +121,15 @@ class Entailment(_PairEncoder):
         chances = self._run(premise, claim)[1].logits[0].softmax(0)
         labels = self._model.config.label2id
         return Inference(float(chances[labels["entailment"]]), float(chances[labels["contradiction"]]))
+
+
+class Encoders:
+    def __init__(self, settings: Settings) -> None:
+        self.reranker = Reranker(settings)
+        self.reader = Reader(settings)
+        self.entailment = Entailment(settings)
+
+    def warm_up(self) -> None:
+        self.reranker.relevance("warm", "up")
+        self.reader.find("warm", "up")
+        self.entailment.infer("warm", "up")

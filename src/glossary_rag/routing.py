@@ -1,29 +1,35 @@
 """Question to tool call: the reader first, then the model."""
 
-import json
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from glossary_rag.answer import Calculation
-from glossary_rag.calculator import asking, reader
+from glossary_rag.calculator import model_calls, reader
 from glossary_rag.calculator.calls import calculate
 from glossary_rag.calculator.catalog import Catalog
-from glossary_rag.calculator.mentions import Scan, scan
+from glossary_rag.calculator.mentions import scan
 from glossary_rag.calculator.reader import Call
-from glossary_rag.errors import InputError
 
-if TYPE_CHECKING:
-    from glossary_rag.llm.protocol import LanguageModel
+# Given (question, reply) examples, a question and a JSON schema, returns the model's reply.
+AskModel = Callable[[Sequence[tuple[str, str]], str, Mapping[str, Any]], str]
 
 
-def route(
-    question: str,
-    previous: Sequence[Call],
-    catalog: Catalog,
-    model: "Callable[[], LanguageModel] | None" = None,
-) -> list[Calculation]:
-    scanned = scan(question, catalog)
-    calls = reader.read(scanned, previous, catalog)
+def by_reader(question: str, previous: Sequence[Call], catalog: Catalog) -> list[Calculation]:
+    """Empty when the words ask for no calculation. Raises InputError with a question back."""
+    calls = reader.read(scan(question, catalog), previous, catalog)
     return [calculate(call.tool, call.inputs, catalog=catalog) for call in calls]
+
+
+def is_doubtful(question: str, catalog: Catalog) -> bool:
+    """Whether a question that the reader passed over may still be a calculation."""
+    return model_calls.is_mostly_figures(scan(question, catalog))
+
+
+def by_model(question: str, previous: Sequence[Call], catalog: Catalog, ask: AskModel) -> list[Calculation]:
+    """Let the model make the call. Raises InputError with a question back unless the call holds up."""
+    scanned = scan(question, catalog)
+    options = model_calls.possible_calls(scanned, previous, catalog)
+    reply = ask(model_calls.EXAMPLES, question, model_calls.schema(options, catalog))
+    calls = model_calls.validated(reply, options)
+    return [replace(calculate(call.tool, call.inputs, catalog=catalog), caller="model") for call in calls]

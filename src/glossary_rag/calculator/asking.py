@@ -18,9 +18,10 @@ HOLDING = (
     r"memory(?! bandwidth)|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b|footprint|\boom\b|\bstore[sd]?\b"
     r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze"
 )
-HOW_MANY = r"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!per|each|of the)\S+){0,3}? "
+_GLUE = r"(?:per|each|does|do|is|are|will|would|can|an?|the|between|across|on|in|for|to|memory|time|data)\b"
+HOW_MANY = rf"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!{_GLUE})\S+){{0,3}}? "
 CARDS = rf"{HOW_MANY}(?:gpus?|cards?|[a-z]{{1,2}}\d{{3}}x?s?)\b(?! (?:memory|per|hours))|(?:gpus|cards) (?:needed|required)|card count"
-NODES = rf"{HOW_MANY}nodes?\b|nodes (?:needed|required)|node count|\bnodes\?"
+NODES = rf"{HOW_MANY}nodes?\b|nodes (?:needed|required)|node count|[,.:] nodes\?"
 CHANCE = r"chance|probab|\bodds\b|likel|\brisk\b"
 BYTES = r"how (?:big|large|heavy|much)|\b(?:[kmgt]i?b|bytes|size|space|weighs?)\b"
 NEEDED_SPEED = r"bandwidth|speed|how fast|gb/s|bit/s|throughput|what link"
@@ -60,7 +61,7 @@ CUES = [
     Cue("pipeline", r"bubble|\bidle\b", ("stages micro_batches",)),
     Cue("pipeline", r"pipeline|stage boundar|between (?:\w+ )?stages", ("hidden_size model", "tokens")),
     Cue("tensor_parallel", rf"{MOVING}|{BYTES}", ("tensor_degree", "hidden_size model tokens")),
-    Cue("decode", r"tok(?:en)?s?(?: per | a |/)s|\btps\b|\bdecod|generation speed|(?:ms|time|seconds) per token", (MODEL_SIZE,)),
+    Cue("decode", r"tok(?:en)?s?(?: per | a |/)s|\btps\b|\bdecod|generation speed|how fast.*generate|(?:ms|time|seconds) per token", (MODEL_SIZE,)),
     Cue("kv_cache", r"\bkv\b|\bcache", ("model layers tokens kv_heads",)),
     Cue("training_time", rf"{TIME}|days|weeks|hours|flop|compute|{CARDS}", ("training_tokens",)),
     Cue("training_time", r"(?:how long|days|weeks|months|hours|time) (?:(?!step|all-|sync|comm)\S+ ){0,6}(?:pre-?)?train(?:ing)?\b(?! step)"
@@ -73,11 +74,11 @@ CUES = [
     Cue("memory", rf"{CARDS}|{NODES}", (MODEL_SIZE,)),
     Cue("memory", r"(?:largest|biggest|max\w*|how (?:big|large) (?:of )?a) (?:\S+ ){0,2}(?:model|param)|how many param.*fit",
         (f"size gpu {WORLD}",)),
-    Cue("traffic", r"traffic|comms?\b|communicat|\bsend|\bsent\b|transfer|\bwire\b|how long|seconds",
+    Cue("traffic", r"traffic|comms?\b|communicat|\bsend|\bsent\b|transfer|transmit|\bwire\b|how long|seconds",
         ("parameters model size example multiple scheme_in_p",)),
     Cue("memory", HOLDING, ("parameters model example held_size",)),
     Cue("traffic", rf"{MOVING}|{TIME}", ("parameters model example multiple moved_size",)),
-    Cue("traffic", r"multiples? of (?:the \w+ )?p\b|(?:in|many|of) p'?s?\b|p[ -]cost", ("scheme",)),
+    Cue("traffic", r"multiples? of (?:the \w+ )?p\b|(?:in|many|of) p'?s?\b|\bp[ -]cost", ("scheme",)),
     Cue("traffic", r"", ("multiple collective", f"{MODEL_SIZE} link rate")),
     Cue("traffic", BYTES, ("multiple collective",)),
     Cue("traffic", rf"{TIME}|how many [gm]b", ("scheme", "link rate gpus nodes scheme")),
@@ -85,13 +86,13 @@ CUES = [
     Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
     Cue("cluster", rf"world size|{NODES}|{HOW_MANY}(?:gpus|cards|ranks|process|hops)|total (?:gpus|ranks)|gpus (?:in )?total"
                    r"|per node\?|parallel (?:degree|size)|\bdp\b", (f"{WORLD} data_degree",)),
-    Cue("model_size", rf"\bp\b|{BYTES}|\bcopy\b", ("parameters model example",)),
+    Cue("model_size", rf"\bp\b|{BYTES}|\bcopy\b|weights", ("parameters model example",)),
 ]
 # The first that matches leads. With none, the tool's own first result does.
 FINDS = {
     "model_size": {"parameters": rf"{HOW_MANY}(?:param|weights)|param\w* count|how big a model"},
     "traffic": {
-        "multiple": r"multiples? of|(?:in|many) p'?s?\b|p[ -]cost|(?:terms|units) of p",
+        "multiple": r"multiples? of|(?:in|many) p'?s?\b|\bp[ -]cost|(?:terms|units) of p",
         "cluster bytes": r"(?:total|summed|combined|aggregate)\b.*\b(?:all|whole|entire) (?:\S+ ){0,2}(?:gpus|cluster)",
         "time": TIME, "bytes": BYTES},
     "cluster": {

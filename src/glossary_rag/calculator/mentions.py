@@ -34,10 +34,10 @@ _UNIT_SIZES = BYTES | TIMES | {f"{name}/s": size for name, size in BYTES.items()
 
 _START = r"(?<![\w.$])(?<!\w-)"
 NUMBER = rf"(?:{_START}-|{_START}|(?<=\dx))(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?(?:k\b)?"
-# What "#", "~", "=" and the words in capitals stand for in the patterns below.
+# What "#", "~", "≈" and the words in capitals stand for in the patterns below.
 _SHORTHAND = {
     "#": rf"({NUMBER}(?: (?:million|billion|trillion))?)(?!\.?\d)",
-    "=": r"(?: ?[=:] ?| (?:(?:is|of|was|at|to|be|set to|equals?|only|just|about) )*)",
+    "≈": r"(?: ?[=:] ?| (?:(?:is|of|was|at|to|be|set to|equals?|only|just|about) )*)",
     "~": "[ -]?",
     "GPUS": r"(?:gpus?|cards?|ranks|workers?|process(?:es)?)\b",
     "NODES": r"nodes?\b",
@@ -50,7 +50,7 @@ _SHORTHAND = {
 # Each slot's patterns, in the order that they claim the text. "@" marks text that is already claimed.
 # fmt: off
 _FIGURES = [
-    ("bytes_per_parameter", r"# bytes?(?: (?:per|a|for each|for every) |/)param\w*|bytes (?:per |/)param\w*=#"),
+    ("bytes_per_parameter", r"# bytes?(?: (?:per|a|for each|for every) |/)param\w*|bytes (?:per |/)param\w*≈#"),
     ("bytes_per_weight", r"# bytes?(?:(?: (?:per|a) |/)(?:weight|value|element|number)| each| weights)"),
     ("flops_per_token", r"# ?flops? per param\w*(?: per token)?"),
     ("training_tokens", rf"({NUMBER} (?:billion|trillion)|\d[\d.]*e\+?\d+)~(?:training |of )?tok(?:en)?s?\b"),
@@ -65,35 +65,35 @@ _FIGURES = [
     ("flops", r"# ?(t|p|tera|peta) ?flop(?:s|/s)?"),
     ("time", rf"#~({'|'.join(TIME_UNITS)})\b"),
     ("share", r"#%"),
-    ("mfu", r"mfu=#|# mfu"),
-    ("kv_heads", r"#~kv heads|kv heads=#"),
+    ("mfu", r"mfu≈#|# mfu"),
+    ("kv_heads", r"#~kv heads|kv heads≈#"),
     ("heads", r"#~(?:attention |query )?heads\b"),
-    ("head_size", r"(?:head[ _]?(?:size|dim\w*)|d_head|(?<=@ )(?:each )?of (?:size|dim\w*))=#|#~(?:head ?)?dim\w*"),
-    ("hidden_size", r"(?:hidden(?:[ _]?(?:size|dim\w*))?|d_model|\bh)=#|# hidden"),
+    ("head_size", r"(?:head[ _]?(?:size|dim\w*)|d_head|(?<=@ )(?:each )?of (?:size|dim\w*))≈#|#~(?:head ?)?dim\w*"),
+    ("hidden_size", r"(?:hidden(?:[ _]?(?:size|dim\w*))?|d_model|\bh)≈#|# hidden"),
     ("layers", r"#~(?:transformer )?layers?\b|layers ?[=:] ?#"),
-    ("tensor_degree", r"(?:\btp|tensor(?:[ -]parallel\w*)?)(?: degree| size)?(?:=| (?:over|across) )#(?: gpus)?"
+    ("tensor_degree", r"(?:\btp|tensor(?:[ -]parallel\w*)?)(?: degree| size)?(?:≈| (?:over|across) )#(?: gpus)?"
                       r"|\btp-?(\d+)|#-way (?:tp|tensor)"),
-    ("data_degree", r"(?:\bdp|data[ -]parallel\w* (?:degree|size))=#|\bdp-?(\d+)|#-way (?:dp|data)"),
-    ("stages", r"#~(?:pipeline |pp )?stages?\b|(?:\bpp|pipeline(?:[ -]parallel\w*)?)(?: degree| size| depth)?=#"
+    ("data_degree", r"(?:\bdp|data[ -]parallel\w* (?:degree|size))≈#|\bdp-?(\d+)|#-way (?:dp|data)"),
+    ("stages", r"#~(?:pipeline |pp )?stages?\b(?! boundar)|(?:\bpp|pipeline(?:[ -]parallel\w*)?)(?: degree| size| depth)?≈#"
                r"(?! micro)|\bpp-?(\d+)|#-way (?:pp|pipeline)"),
-    ("batch", r"batch(?:[ _-]?size)?=#|\bbs ?=? ?#|\bb ?= ?#"
+    ("batch", r"(?:micro)?batch(?:[ _-]?size)?≈#|\bbs ?=? ?#|\bb ?= ?#"
               r"|# (?:concurrent |parallel |simultaneous |such )?(?:sequences?|requests?|users?|conversations?|chats?)\b"),
     ("micro_batches", r"#~(?:accumulated |gradient )?(?:microbatch(?:es)?|micro~steps|(?:grad\w* )?accum\w*)"
-                      r"|(?:accum\w*(?: steps)?|microbatches)=#"),
+                      r"|(?:accum\w*(?: steps)?|microbatches)≈#"),
     ("tokens", r"#~(?:tok(?:en)?s?|context|ctx|seq\w*)\b"
-               r"|(?:context|ctx|seq\w*|\bs(?= ?=))(?:[ _](?:len\w*|window|size))?=#"),
+               r"|(?:context|ctx|seq\w*|\bs(?= ?=))(?:[ _](?:len\w*|window|size))?≈#"),
     ("steps", r"#~(?:training |optimizer )?(?:steps|iterations)\b"),
     ("failures", r"# (?:\w+ ){0,2}?(?:failures|interruptions|crashes|stops)\b"),
-    ("local_rank", r"local (?:rank|index|gpu|id)=#"),
+    ("local_rank", r"local (?:rank|index|gpu|id)≈#"),
     ("gpus_per_node", rf"#x?SKIP?(?:GPUSSKIP?)?EACH ?NODES|#x?SKIP(?:GPUS )?(?:each|apiece|in each|on each|inside)\b"
                       r"(?! (?:is|has|slow|fail|with|of|achiev|at|having|gpu|rank|step|hold|send|runn))"
-                      r"|#[ -](?:gpu|card)[ -]NODES|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node=#"
+                      r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,2}#-(?:way|gpu)|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node≈#"
                       r"|NODES,? (?:HAS|are|x|times|each|\*) ?#(?:x?SKIP?GPUS|(?![\w%]| (?:NODES|or|and \d)))"
-                      r"|each (?:1 )?HAS #x?SKIP?GPUS"),
+                      r"|each (?!of)(?:1 )?HAS #x?SKIP?GPUS"),
     ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same)[a-z]+ |@+ )?NODES(?! \d+\b(?! ?(?:@|gpu|card|x)))"
               r"|(?:nnodes|nodes) ?[=:] ?#"),
-    ("gpus", r"world size=#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
-             r"|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
+    ("gpus", r"world size≈#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
+             r"|# of (?:them|those|these)\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
     ("node", r"\bnode (?:number |index |no\.? |id |\x23)?#"),
 ]
 _NAMES = [
@@ -106,9 +106,11 @@ _NAMES = [
         "reduce-scatter + all-gather": r"reduce-scatter,? (?:\+|plus|followed by|(?:and )?then) (?:an |1 )?all-gather",
         "HSDP": r"hsdp|hybrid[ _-]shard\w*(?: fsdp| data[ -]parallel\w*)?|fsdp (?:with )?hybrid\w*",
         "ZeRO-1": r"zero-1|(?<!pipeline )stage 1|only (?:the )?optimizer states?(?=.*(?:shard|partition|split))"
-                  r"|(?:shard|partition|split)\w* (?:only|just) (?:the )?optimizer states?",
-        "ZeRO-2": r"zero-2|(?<!pipeline )stage 2|shard_grad_op",
-        "ZeRO-3": r"zero-3|(?<!pipeline )stage 3",
+                  r"|(?:shard|partition|split)\w* (?:only|just) (?:the )?optimizer(?: states?)?(?! (?:states? )?and)",
+        "ZeRO-2": r"zero-2|(?<!pipeline )stage 2|shard_grad_op"
+                  r"|(?:shard|partition|split)\w* (?:both |only )?(?:the )?(?:optimizer(?: states?)? and (?:the )?gradients"
+                  r"|gradients and (?:the )?optimizer(?: states?)?)(?! and)",
+        "ZeRO-3": r"zero-3|(?<!pipeline )stage 3|shard\w* everything|everything (?:is )?sharded",
         "FSDP": r"fsdp2?|full[y_ -]+shard\w*(?: data[ -]parallel\w*)?",
         "DDP": r"ddp|zero-0|(?:distributed ?)?data[ -]?parallel\w*(?! (?:degree|size))",
         "all-reduce": r"all-reduce", "reduce-scatter": r"reduce-scatter", "all-gather": r"all-gather",
@@ -215,6 +217,11 @@ _JOINED = r"(?: ?[,/&-] ?| (?:and|to|vs\.?|versus|with|or|from|talks? to|talking
 
 
 def _claim_ranks(claims: _Claims) -> None:
+    if re.search(r"\branks?\b|\bhop\b|(?:same|different) nodes?", claims.rest):
+        pair = r"(?<![\w.])(?<!ranks )(?<!rank )(?<!from )(\d+) (?:and|to|&) (\d+)\b(?! ?(?:@|gpus|cards|nodes|per\b))"
+        for match in claims.matches(pair) if not re.search(rf"\b{_RANK}{_INDEX}", claims.rest) else ():
+            for group in (1, 2):
+                claims.add("rank", float(match[group]), match.span(group))
     for match in claims.matches(rf"\b{_RANK}{_INDEX}(?:{_JOINED}{_INDEX})*"):
         counted = re.search(r"(?:\d|\d @+|per|each|many) $", claims.rest[: match.start()])
         if match[0].startswith(("rank ", "global", "process rank")) or not counted:
@@ -233,8 +240,7 @@ def _name_counted_gpus(claims: _Claims) -> None:
 
 @functools.cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    shorthand = r"(?<!\?)(?<!\?<)(?<!\[)(?<! \?)=|#|~|GPUS|NODES|EACH|HAS|SKIP"
-    return re.compile(re.sub(shorthand, lambda short: _SHORTHAND[short[0]], pattern))
+    return re.compile(re.sub("|".join(_SHORTHAND), lambda short: _SHORTHAND[short[0]], pattern))
 
 
 @functools.lru_cache(maxsize=12)
@@ -248,6 +254,6 @@ def _catalog_patterns(catalog: Catalog, slot: str) -> list[tuple[str, str]]:
     patterns = []
     for spelling in sorted(spellings, key=len, reverse=True):
         parts = re.findall(r"[^\W\d_]+|\d+(?:\.\d+)?|[/+]", spelling)
-        pattern = "[ _-]?".join(map(re.escape, parts))
+        pattern = "[ _-]?".join(map(re.escape, parts)).replace("a[ _-]?1", "a1")  # not "a 100B model"
         patterns.append((rf"(?:\b|(?<=\dx)){pattern}(?:'?s)?\b(?!\.\d)", spellings[spelling]))
     return patterns

@@ -37,12 +37,12 @@ ROLES: list[tuple[str, str, str, str | None, str | None]] = [
     ("rate", "traffic tensor_parallel", "bandwidth", "", None),
     ("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
     ("time", "traffic training_time", "target_seconds",
-     r"(?:\bin|within|under|below|than|most|take|takes|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
-    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job)[\w-]+){0,5}[ :=]+$"
+     r"(?:\bin|within|under|below|than|most|take|takes|took|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
+    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job|and|over|during)(?:[a-z-]+|1)){0,5}[ :=]+$"
      r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|goes down|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4} (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
      r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)"),
     ("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
-    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
+    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|took|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
      r" (?:to (?:write|save|checkpoint)|(?:per )?(?:checkpoint|ckpt|save|write))"),
     ("time", "failures checkpoint", "duration", "", None),
     ("share", "stragglers", "slow_chance", "", None),

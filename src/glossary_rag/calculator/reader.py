@@ -23,7 +23,17 @@ CONTINUES = re.compile(
     r"|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
 )
 NEW_TOPIC = re.compile(r"(?:new|different|another|separate|unrelated) (?:question|topic)|\bunrelated\b|\bforget (?:that|it)")
-COMPARES = re.compile(r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|\bsav(?:e|es|ing)\b|\bextra\b|\bmore\b|\bratio")
+COMPARES = re.compile(r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b|\bmore\b|\bratio")
+SCALED = {
+    "gpu|card|node|world|cluster": ("gpus", "nodes"),
+    "model|param|big|large|size": ("parameters", "p_bytes"),
+    "bandwidth|speed|link|fast": ("bandwidth", "write_bandwidth"),
+    "context|token|length|long": ("tokens", "training_tokens"),
+    "batch": ("batch",),
+}
+SCALING = re.compile(
+    rf"\b(doubl\w+|twice|tripl\w+|quadrupl\w+|hal[fv]\w*) (?:the |as )(?:many |much |number of )?({'|'.join(SCALED)})"
+)
 # A new value for one of these replaces what the last call had for all of them.
 RIVALS = [
     {"model", "parameters", "p_bytes", "total_bytes", "checkpoint_bytes"},
@@ -56,7 +66,7 @@ def read(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> list[Call]:
     if continues(scan, previous, stands_alone=tool is not None):
         known = slots | {slot for call in previous for slot in _slots_of_call(call)}
         changed = asking.asked_tool(focus, known - {"rank", "multiple", "collective"} | slots)
-        if changed or scan.mentions or re.search(NUMBER, scan.rest) or _new_ask(scan, previous[0].tool):
+        if changed or scan.mentions or re.search(NUMBER, scan.rest) or _new_ask(scan, previous):
             return build(scan, _tool_of_follow_up(scan, changed, previous[0]), previous, catalog)
     if tool is None:
         return []
@@ -109,10 +119,11 @@ def slots_of(scan: Scan) -> set[str]:
 def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog, find: str | None = None) -> list[Call]:
     """One call for each case that the question sets side by side."""
     start, end = asking.focus_of(scan)
-    mentions = place(scan, tool) + _bare_numbers(scan, tool, previous)
+    mentions = place(scan, tool) + _bare_numbers(scan, tool, previous) + _scaled(scan, previous)
     values = _values(scan, mentions, start)
     _settle(values, scan, tool, catalog)
-    find = find or _find(scan, tool, values)
+    keeps_its_ask = previous and previous[0].tool == tool and not re.search(r"\b(?:how|what|which)\b(?! about| if)|\bfit", scan.text)
+    find = find or (None if keeps_its_ask and "find" in previous[0].inputs else _find(scan, tool, values))
     unit = asking.asked_unit(scan.rest[start:end])
     stated = {name: value for name, value in (("find", find), ("unit", unit)) if value}
     cases = _rank_cases(values, scan) if "rank" in values else _cases(values)
@@ -136,6 +147,8 @@ def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> dict[str, li
     for slot in dict.fromkeys(mention.slot for mention in mentions):
         found = [mention for mention in mentions if mention.slot == slot]
         refused = r"(?:\bnot|instead of|rather than|n't|no longer|forget)(?: an?| the| in| on| over| use| using| have)* $"
+        if slot in ("gpus", "nodes"):  # in "what does one GPU hold?", that is no count
+            found = [mention for mention in found if mention.value != 1] or found
         if not COMPARES.search(scan.text[focus:]) and slot != "rank":
             found = [mention for mention in found if not re.search(refused, scan.before(mention))] or found
             found = [mention for mention in found if mention.start >= focus] or found
@@ -166,8 +179,6 @@ def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalo
         values["multiple"].remove(1)
     if tool == "traffic":
         _settle_links(values, scan, catalog)
-    if len(values.get("gpus", ())) > 1 and 1 in values["gpus"]:  # "what does one GPU hold?"
-        values["gpus"].remove(1)
     for count in ("gpus", "nodes"):
         is_aside = tool in ("traffic", "ranks") or {"gpus", "nodes"} <= values.keys()
         if values.get(count) == [1] and is_aside and not re.search(r"(?:on|only|just|with|size(?: of| is)?) 1\b", scan.text):
@@ -207,9 +218,9 @@ def _settle_links(values: dict[str, list[Any]], scan: Scan, catalog: Catalog) ->
 
 def _find(scan: Scan, tool: str, values: dict[str, list[Any]]) -> str | None:
     start, end = asking.focus_of(scan)
-    if tool == "traffic" and "target_seconds" in values and "bandwidth" not in values:
-        if re.search(asking.NEEDED_SPEED, scan.rest[start:end]):
-            return "bandwidth"
+    is_timed = tool == "traffic" and "target_seconds" in values and "bandwidth" not in values
+    if is_timed and re.search(asking.NEEDED_SPEED, scan.rest[start:end]):
+        return "bandwidth"
     return asking.asked_result(tool, scan.text[start:end]) or asking.asked_result(tool, scan.text)
 
 
@@ -275,22 +286,24 @@ def _bare_numbers(scan: Scan, tool: str, previous: Sequence[Call]) -> list[Menti
 
 def _conversion(scan: Scan, previous: Sequence[Call]) -> list[Call]:
     figures = scan.of("size", "rate")
+    bare = re.search(NUMBER, scan.rest)
+    if previous and previous[0].tool == "convert" and bare and not scan.mentions:
+        return [Call("convert", {**previous[0].inputs, "value": number(bare[0])})]
     if not figures or scan.of("parameters", "model", "scheme", "multiple", "time", "rank"):
         return []
     units = [asking.asked_unit(scan.rest), *(call.inputs.get("unit") for call in previous if call.tool == "convert")]
-    if len(figures) == 2 and figures[0].unit != figures[1].unit:  # "is 80 GB the same as 80 GiB?"
-        units.append(figures[1].unit)
+    units += [figure.unit for figure in figures if figure.unit != figures[0].unit]  # "is 80 GB 80 GiB?"
     unit = next(filter(None, units), "")
     if figures[0].slot == "rate" and unit in UNITS["bytes"]:
         unit = f"{unit}/s"
     sizes = UNITS["bytes" if figures[0].slot == "size" else "rate"]
-    stated = [figure for figure in figures if figure.slot == figures[0].slot and figure.unit != unit]
+    stated = {(each.value, each.unit): None for each in figures if each.slot == figures[0].slot and each.unit != unit}
     is_total = scan.of("gpus", "nodes") and re.search(r"total|together|combined|\ball\b", scan.text)
     if unit not in sizes or is_total:
         return []
     return [
-        Call("convert", {"value": figure.value / sizes[figure.unit], "from_unit": figure.unit, "unit": unit})
-        for figure in stated[:MOST_CASES]
+        Call("convert", {"value": value / sizes[source], "from_unit": source, "unit": unit})
+        for value, source in list(stated)[:MOST_CASES]
     ]
 
 
@@ -301,13 +314,28 @@ def _slots_of_call(call: Call) -> set[str]:
     return {*call.inputs, *generic, *sized}
 
 
-def _new_ask(scan: Scan, tool: str) -> bool:
+def _scaled(scan: Scan, previous: Sequence[Call]) -> list[Mention]:
+    """"Double the GPUs", "half as many nodes"."""
+    match = SCALING.search(scan.text)
+    if not match or not previous:
+        return []
+    factor = {"dou": 2, "twi": 2, "tri": 3, "qua": 4, "hal": 0.5}[match[1][:3]]
+    word = match[2]
+    for slot in next(slots for words, slots in SCALED.items() if re.match(words, word)):
+        if slot in previous[0].inputs:
+            return [Mention(slot, previous[0].inputs[slot] * factor, *match.span())]
+    raise InputError(f"The last question gave no figure to scale for '{word}'. Which value do you want?")
+
+
+def _new_ask(scan: Scan, previous: Sequence[Call]) -> bool:
     """Whether words alone change the last call, as "in GiB?" and "and between nodes?" do."""
-    return bool(asking.asked_unit(scan.rest) or place(scan, tool) or (tool == "ranks" and re.search(r"link|wire|node", scan.text)))
+    tool = previous[0].tool
+    asks_for_hop = tool == "ranks" and re.search(r"link|wire|node|local|slower|fast|bandwidth", scan.text)
+    return bool(asking.asked_unit(scan.rest) or place(scan, tool) or asks_for_hop or _scaled(scan, previous))
 
 
 def _tool_of_follow_up(scan: Scan, asked: str | None, last: Call) -> str:
-    only_a_size = asked == "model_size" and not re.search(r"\bp\b|\bcopy\b|weights|param", scan.rest)
+    only_a_size = asked == "model_size" and not re.search(r"\bp\b|\bcopy\b|how.*(?:weights|param)", scan.rest)
     takes_size = "parameters" in input_names(last.tool)
     if asked and not (only_a_size and takes_size) and not (asked == "traffic" and last.tool == "checkpoint"):
         return asked

@@ -26,7 +26,7 @@ _KEYWORDS = (
 ).split()
 _REAL_WORDS = frozenset(
     "raining trailing draining reduced rather father gathers bather eights heights weighs second perimeter "
-    "machine token weight billions millions gigabyte gigabits stragglers checkpoints pipelines reduces".split()
+    "gibibytes gibibyte machine token weight billions millions gigabyte gigabits stragglers checkpoints pipelines reduces".split()
 )
 
 _PER_SECOND = r"(?: ?/ ?s(?:ec(?:ond)?)?|ps| (?:per|a|each|every) sec(?:ond)?)\b"
@@ -41,6 +41,8 @@ _REWRITES = [
     (r"\bhalf (?:of )?an? (?=second|hour|minute|day|billion|trillion|terabyte|gig)", "0.5 "),
     (r"\b(?:a )?quarter (?:of )?an? (?=second|hour)", "0.25 "),
     (r"\ba tenth of a (?=second)", "0.1 "),
+    (r"\bhalf (?:of )?(?:an? |1 )?(?=p\b)", "0.5 "),
+    (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\bhalf a dozen\b", "6"),
     (r"\b(?:a|1) dozen\b", "12"),
     (r"\b(?:a )?(?:couple|pair) of (?=nodes|gpus|machines|servers|boxes|cards)", "2 "),
@@ -65,13 +67,14 @@ _REWRITES = [
     (r"\b(?:machine|server|host|computer|dgx)(s)?\b|\bbox(?:e(s))?\b", r"node\1\2"),
     (r"\bworld_?size\b|\bworld-size\b", "world size"),
     (r"\b(local|global)[_-]rank\b", r"\1 rank"),
-    (r"\ball[ _-]?(reduc|gather)(?:e|es|ing|ed|s|tion)?\b", r"all-\1"),
+    (r"\ball?[ _-]?(reduc|gather)(?:e|es|ing|ed|s|tion)?\b", r"all-\1"),
     (r"\ball-reduc\b", "all-reduce"),
     (r"\breduce[ _-]?scatter\w*", "reduce-scatter"),
     (r"\bmicro[ _-]?batch", "microbatch"),
     (r"\b(?:kv|key[ /-]value)[ _-]?cache", "kv cache"),
     (r"\b(?:key[ /-]value|k/v|kv)[ _-]heads?", "kv heads"),
     (r"\bnv[ -]link\b", "nvlink"),
+    (r"(?:^|(?<=[.?!] ))state\b", "give"),
     (r"\boptimiser", "optimizer"),
 ]  # fmt: skip
 

@@ -1,7 +1,7 @@
 """A passage as sentences that can be quoted."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from glossary_rag.answer import Citation
@@ -40,6 +40,8 @@ class Fact:
     part: Part = "body"
     label: str = ""
     before: "Fact | None" = None
+    kind: str = "prose"
+    answer: str = field(default="", compare=False)  # the words in it that the reader took for the answer
 
     @property
     def title(self) -> str:
@@ -76,7 +78,7 @@ def facts_of(hit: Hit) -> list[Fact]:
         label = "" if part not in ("body", "link") or PLAIN_LABEL.fullmatch(block.label) else block.label
         for number, text in enumerate(_sentences(block)):
             leans = (number > 0 and LEANS_BACK.match(text)) or (block.kind == "code" and facts)
-            facts.append(Fact(text, hit, len(facts), part, label, facts[-1] if leans else None))
+            facts.append(Fact(text, hit, len(facts), part, label, facts[-1] if leans else None, block.kind))
     return facts
 
 

@@ -8,7 +8,7 @@ from glossary_rag.grounding.facts import Fact, facts_of
 from glossary_rag.grounding.intent import Intent
 from glossary_rag.retrieval.query import Term
 from glossary_rag.retrieval.search import Hit
-from glossary_rag.retrieval.words import stem, stems
+from glossary_rag.retrieval.words import stems
 
 PASSAGES = 4  # whose sentences are ranked
 MOST_RANKED = 26  # sentences

@@ -11,6 +11,12 @@ class Message:
     content: str
 
 
+def conversation(instruction: str, examples: Sequence[tuple[str, str]], request: str) -> list[Message]:
+    """A prompt in which all but the last message is fixed, so that its keys and values can be reused."""
+    shown = (turn for asked, reply in examples for turn in (Message("user", asked), Message("assistant", reply)))
+    return [Message("system", instruction), *shown, Message("user", request)]
+
+
 @dataclass(frozen=True)
 class ModelInfo:
     name: str

@@ -1,0 +1,206 @@
+"""The assistant: one flow from a question to an answer, as events that every front end consumes."""
+
+import logging
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from glossary_rag import routing
+from glossary_rag.answer import Answer, Calculation, Event, Evidence, History, Sentence
+from glossary_rag.calculator import load_catalog
+from glossary_rag.calculator.model_calls import INSTRUCTION, UNSURE
+from glossary_rag.calculator.reader import Call
+from glossary_rag.calculator.summary import describe_assumed, describe_results
+from glossary_rag.composing import Draft
+from glossary_rag.device import choose_device
+from glossary_rag.encoders import Encoders
+from glossary_rag.errors import BusyError, InputError, ModelError
+from glossary_rag.grounding import replies, writing
+from glossary_rag.grounding.conversation import resolve, topic_of
+from glossary_rag.grounding.facts import Fact, facts_of
+from glossary_rag.grounding.finding import find
+from glossary_rag.grounding.intent import Intent, read_intent
+from glossary_rag.grounding.links import explain_link
+from glossary_rag.history import Turn, checked_question, split_history
+from glossary_rag.llm import LanguageModel, load_model
+from glossary_rag.llm.protocol import conversation
+from glossary_rag.retrieval.embedder import Embedder
+from glossary_rag.retrieval.index import Index, Snapshot
+from glossary_rag.retrieval.query import Query, read_query
+from glossary_rag.retrieval.search import search
+from glossary_rag.retrieval.sync import ensure_index
+from glossary_rag.settings import Settings, load_settings
+
+PASSAGES = 5
+LONGEST_CALL = 200  # tokens
+
+log = logging.getLogger(__name__)
+
+
+class Assistant:
+    """Cheap to make: the index and each model load when first needed. Safe across threads."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or load_settings()
+        self._catalog = load_catalog(settings.hardware)
+        self._embedder = Embedder(settings.embedder, lambda: choose_device(settings))
+        self._index = Index(settings.index, self._embedder)
+        self._encoders = Encoders(settings)
+        self._model: LanguageModel | None = None
+        self._loading = threading.Lock()
+        self._places = threading.Semaphore(settings.max_queue + 1)
+
+    def ask(self, question: str, history: History = ()) -> Answer:
+        """Raises InputError for an empty or overlong question, and BusyError if too many are waiting."""
+        *_, answer = self.stream(question, history)
+        assert isinstance(answer, Answer)
+        return answer
+
+    def stream(self, question: str, history: History = ()) -> Generator[Event, None, None]:
+        """Yield calculations and evidence, then sentences, then the Answer. Closing it stops the work."""
+        draft = Draft(checked_question(question))
+        last = self._recall(history)
+        if reply := replies.small_talk(draft.question):
+            yield draft.say(Sentence(reply, "none"))
+            yield draft.finish("clarify")
+            return
+        try:
+            draft.calculations = self._calculate(draft.question, last)
+        except InputError as question_back:
+            yield draft.say(Sentence(str(question_back), "none"))
+            yield draft.finish("clarify")
+            return
+        if draft.calculations:
+            yield from self._from_calculator(draft)
+        else:
+            with self._place_in_queue():
+                yield from self._from_documents(draft, last)
+
+    def _from_calculator(self, draft: Draft) -> Iterator[Event]:
+        yield from draft.calculations
+        results, assumed = describe_results(draft.calculations), describe_assumed(draft.calculations)
+        explanation = None
+        if [calculation.tool for calculation in draft.calculations] == ["ranks"]:
+            with self._snapshot() as index:
+                explanation = explain_link(draft.calculations[0], index)
+        if explanation:
+            yield draft.found([explanation.hit.as_evidence()])
+        yield draft.say(Sentence(results, "calculator"))
+        if explanation:
+            yield draft.cite(writing.Piece(explanation.text, explanation, by_model=False))
+        if assumed:
+            yield draft.say(Sentence(assumed, "calculator"))
+        yield draft.finish("calculator")
+
+    def _from_documents(self, draft: Draft, last: Turn) -> Iterator[Event]:
+        with self._snapshot() as index:
+            query, intent = self._understand(draft.question, last, index)
+            hits = search(query, index, self._embedder, PASSAGES)
+            yield draft.found([hit.as_evidence() for hit in hits[:PASSAGES]])
+            finding = find(query.text, intent, hits, index, self._encoders)
+        draft.reached("judged")
+        draft.topic = topic_of(intent, finding.facts[0] if finding.facts else None)
+        if not finding.facts:
+            yield draft.say(Sentence(replies.decline(hits), "none"))
+            yield draft.finish("abstain")
+            return
+        if finding.disagree:
+            yield draft.say(Sentence(replies.DISAGREEMENT, "none"))
+        for piece in self._write(draft, query.text, finding.facts, by_model=not finding.disagree):
+            if draft.has_room(piece.text):
+                yield draft.cite(piece)
+        yield draft.finish("documents")
+
+    def _write(self, draft: Draft, question: str, facts: list[Fact], *, by_model: bool) -> Iterator[writing.Piece]:
+        written: list[Fact] = []
+        if by_model and self.settings.writer == "model":
+            try:
+                for piece in writing.write(question, facts, self._language_model(), self._encoders.entailment):
+                    written.append(piece.fact)
+                    yield piece
+            except ModelError as error:
+                if self._model is None:
+                    raise  # a model that can't be loaded is a fault of the set-up, and won't pass by itself
+                draft.notice = f"This answer is quoted, because the model failed. {error}"
+        yield from writing.quote((fact for fact in facts if fact not in written), written[-1] if written else None)
+
+    def search(self, query: str, limit: int = PASSAGES) -> list[Evidence]:
+        """The best passages, best first. Uses no language model."""
+        if limit < 1:
+            raise InputError(f"The limit is {limit}. Ask for 1 passage or more.")
+        text = checked_question(query)
+        with self._snapshot() as index:
+            hits = search(read_query(text, index, self._encoders.reranker.is_english), index, self._embedder, limit)
+        return [hit.as_evidence() for hit in hits[:limit]]
+
+    def warm_up(self) -> None:
+        """Load the index and every model, and cache the fixed prompt, so that the first question is quick."""
+        self.search("warm up")
+        self._encoders.warm_up()
+        if self.settings.writer == "model":
+            model = self._language_model()
+            try:
+                "".join(model.stream(writing.prompt("?", ""), max_tokens=1))
+            except ModelError as error:
+                log.warning("%s Answers are quoted until it works.", error)
+
+    def _calculate(self, question: str, last: Turn) -> list[Calculation]:
+        calculations = routing.by_reader(question, last.calls, self._catalog)
+        if calculations or not routing.is_doubtful(question, self._catalog):
+            return calculations
+        return routing.by_model(question, last.calls, self._catalog, self._ask_for_call)
+
+    def _ask_for_call(self, examples: Sequence[tuple[str, str]], question: str, schema: Mapping[str, Any]) -> str:
+        if self.settings.writer == "model":
+            with self._place_in_queue(), suppress(ModelError):
+                prompt = conversation(INSTRUCTION, examples, question)
+                return "".join(self._language_model().stream(prompt, max_tokens=LONGEST_CALL, schema=schema))
+        raise InputError(UNSURE)
+
+    def _understand(self, question: str, last: Turn, index: Snapshot) -> tuple[Query, Intent]:
+        is_english = self._encoders.reranker.is_english
+        query = read_query(question, index, is_english)
+        if alone := resolve(query, read_intent(query), last.topic, last.question):
+            query = read_query(alone, index, is_english)
+        return query, read_intent(query)
+
+    def _recall(self, history: History) -> Turn:
+        """Bare questions carry no answer, so each is read again, as far as it takes to learn its subject."""
+        last, bare = split_history(history)
+        for question in bare:
+            if replies.small_talk(question):
+                continue
+            try:
+                calculations = routing.by_reader(question, last.calls, self._catalog)
+            except InputError:
+                continue
+            if calculations:
+                last = Turn(question, calls=tuple(Call(each.tool, each.inputs) for each in calculations))
+                continue
+            with self._snapshot() as index:
+                query, intent = self._understand(question, last, index)
+                hits = [] if intent.terms else search(query, index, self._embedder, 1)
+            last = Turn(question, topic_of(intent, facts_of(hits[0])[0] if hits else None))
+        return last
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[Snapshot]:
+        if not self.settings.read_only:
+            ensure_index(self.settings.index, self._embedder)
+        with self._index.snapshot() as index:
+            yield index
+
+    @contextmanager
+    def _place_in_queue(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise BusyError(f"{self.settings.max_queue} questions are already waiting. Try again shortly.")
+        try:
+            yield
+        finally:
+            self._places.release()
+
+    def _language_model(self) -> LanguageModel:
+        with self._loading:
+            self._model = self._model or load_model(self.settings)
+            return self._model

@@ -1,0 +1,31 @@
+"""What the assistant says in its own voice: to a greeting, and when it declines."""
+
+import re
+from collections.abc import Sequence
+
+from glossary_rag.retrieval.search import Hit
+
+HELP = (
+    "I answer questions from the indexed documents and cite them, and I compute sizes, traffic, memory and "
+    'times for training runs. If the documents don\'t hold an answer, I say so. Try "What is a KV cache?", '
+    '"Why is rank 7 to 8 slow?" or "How long does 2P take for a 70B model?"'
+)
+DISAGREEMENT = "The documents disagree."
+_GREETING = r"(?:hi|hello|hey|yo|howdy|good (?:morning|afternoon|evening))(?: there| all| everyone| bot)?"
+_ABOUT = (
+    r"help(?: me)?|who are you|what are you|how are you|how do(?:es)? (?:you|this) work|what is this|can you help(?: me)?"
+    r"|what (?:else )?(?:can|do) (?:you|u|i) (?:do|ask(?: you)?|help(?: me)? with|know)(?: here| about| for me)?"
+)
+_THANKS = r"(?:(?:ok|okay|great|cool|nice|perfect|got it|thanks|thank you|thx|cheers|bye|goodbye)(?: a lot| so much| very much)? ?)+"
+
+
+def small_talk(question: str) -> str | None:
+    text = " ".join(re.findall(r"\w+", question[:100].lower()))
+    if re.fullmatch(rf"{_GREETING}|(?:{_GREETING} )?(?:{_ABOUT})|", text):
+        return HELP
+    return "You're welcome. Ask me anything else." if re.fullmatch(_THANKS, text) else None
+
+
+def decline(hits: Sequence[Hit]) -> str:
+    titles = list(dict.fromkeys(hit.passage.title[:60] or hit.source for hit in hits))[:3]
+    return f"The documents don't answer that. The nearest entries are: {'; '.join(titles)}."

@@ -1,0 +1,63 @@
+"""What the conversation so far means for the next question."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from glossary_rag.answer import Answer, History
+from glossary_rag.calculator.quantities import QUANTITIES
+from glossary_rag.calculator.reader import MOST_CASES, Call
+from glossary_rag.calculator.tools import SPECS
+from glossary_rag.errors import InputError
+
+MAX_QUESTION_CHARACTERS = 4000
+MAX_HISTORY_TURNS = 1000
+MOST_REPLAYED = 12  # bare questions; each is read again to learn what it was about
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a follow-up needs. The model never sees the history, so its prompt doesn't grow."""
+
+    question: str = ""
+    topic: str = ""
+    calls: tuple[Call, ...] = ()
+
+
+def checked_question(question: Any) -> str:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("The question is empty. Ask something, such as: What is a KV cache?")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long. Shorten it.")
+    return question.encode(errors="replace").decode()
+
+
+def split_history(history: History) -> tuple[Turn, list[str]]:
+    """The last answer that a follow-up can build on, and the bare questions asked after it."""
+    if isinstance(history, str) or len(history) > MAX_HISTORY_TURNS:
+        raise InputError(f"The history must be a list of at most {MAX_HISTORY_TURNS:,} turns. Send the latest.")
+    bare: list[str] = []
+    for item in reversed(history):
+        if isinstance(item, Mapping) and "route" not in item and "question" in item:
+            item = item["question"]
+        if isinstance(item, str):
+            bare.append(item[:MAX_QUESTION_CHARACTERS].encode(errors="replace").decode())
+            if len(bare) == MOST_REPLAYED:
+                break
+        elif (turn := _turn_of(item)).topic or turn.calls:  # "thanks" and a question back change no subject
+            return turn, bare[::-1]
+    return Turn(), bare[::-1]
+
+
+def _turn_of(item: Any) -> Turn:
+    try:
+        answer = item.to_dict() if isinstance(item, Answer) else item
+        calls = tuple(Call(each["tool"], dict(each["inputs"])) for each in answer.get("calculations", ())[:MOST_CASES])
+        cited = (citation["heading"].rpartition(" > ")[2] for citation in answer.get("citations", ()))
+        topic = answer.get("topic") or ("" if calls else next(cited, ""))
+        is_scalar = (isinstance(value, str | int | float) for call in calls for value in call.inputs.values())
+        if all(call.tool in SPECS and call.inputs.keys() <= QUANTITIES.keys() for call in calls) and all(is_scalar):
+            return Turn(checked_question(answer["question"]), topic[:200] + "", calls)
+    except (AttributeError, KeyError, TypeError, ValueError, InputError):
+        pass
+    raise InputError("An item of the history is neither a question nor an answer object. Send them as they came.")
