@@ -5,13 +5,13 @@ import re
 from glossary_rag.grounding.facts import Fact
 from glossary_rag.grounding.intent import Intent
 from glossary_rag.retrieval.query import Query
-from glossary_rag.retrieval.words import WORD, content_words
+from glossary_rag.retrieval.words import WORD, content_words, stem, stems
 
 LONGEST_FOLLOW_UP = 16  # words
 POINTER = re.compile(
     r"\b(?:(?:that|this) one|its|their|it|they|them|he|she|him|his|her)\b"
     r"|\b(?:that|this|those|these)\b(?=\s*(?:\W|$|(?:is|are|was|do|does|mean|matter|work|use|so|in|for|with|to)\w*\b))"
-    r"|(?<=\bin )one\b(?=\W*$)|(?<=\bneed )one\b",
+    r"|(?<=\w )(?<!which )(?<!the )one\b(?=\W*$)|(?<=\bneed )one\b",
     re.IGNORECASE,
 )
 EMPTY_IT = re.compile(r"\b(is|was) it (\w+ )?(to|that|called|when)\b|\bit (take|mean)s? (to|for|when)\b", re.IGNORECASE)
@@ -29,6 +29,8 @@ def resolve(query: Query, intent: Intent, topic: str, last_question: str) -> str
         ending = "'s" if pointer[0].lower() in ("its", "their", "his") else ""
         return f"{text[: pointer.start()]}{topic}{ending}{text[pointer.end() :]}"
     if (other := WHAT_ABOUT.match(text)) and not FULL_QUESTION.match(other[1]):
+        if re.match(r"(if|when|without)\b", other[1], re.IGNORECASE):
+            return f"{topic}: what happens {other[1]}?"
         if re.match(r"(for|in|on|at|with|during|between|inside)\b", other[1], re.IGNORECASE):
             return f"{last_question.rstrip('?. ')} {other[1]}?"
         swapped, count = re.subn(rf"\b{re.escape(topic)}s?\b", lambda _: other[1], last_question, 1, re.IGNORECASE)
@@ -51,12 +53,16 @@ def topic_of(intent: Intent, lead: Fact | None) -> str:
     """What the question was about: a name that it shares with its answer, or else the entry that answered."""
     if intent.kind == "definition" and not intent.terms:
         return " ".join(intent.rest)
-    if lead is None:
-        return intent.terms[0].text if intent.terms else ""
+    if lead is None or (intent.kind == "definition" and intent.terms):
+        return intent.terms[0].text if intent.terms else " ".join(intent.rest[:3])
     for term in intent.terms:
         if lead.hit.id in term.ids:
             return term.text
     asked = set(content_words(intent.focus))
     names = re.findall(r"(?<=[\w,:] )[A-Z]\w+(?: [A-Z\d]\w+)*", lead.in_context)
     shared = [name for name in names if set(content_words(name)) & asked]
-    return lead.title if intent.kind == "name" else max(shared, key=len, default=lead.title)
+    if intent.kind == "name" or (lead.names_its_title and not shared):
+        return lead.title
+    # A passage of running text may be about many things, so the question's own words say more than its title.
+    said = [word for word in intent.rest if stem(word) in stems(lead.text)]
+    return max(shared, key=len, default=" ".join(said[:4]) or lead.title)

@@ -20,12 +20,14 @@ ANALOGY = _any(
     r"\b(analog\w+|metaphor\w*|eli5|intuiti\w+|mental (model|image|picture))\b",
     r"\blike (i am|i'm|a) (five|5|child|kid)|\bto (a|my) (child|kid|\w+.year.old|grand\w+)",
     r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)|\beveryday\b",
-    r"\b(picture|comparison) for\b|\ba comparison\b(?! (of|between))|\b(compared?|likened) to\W*$|\bwhat\b.{1,40}\blike\W*$",
+    r"\b(picture|comparison) for\b|\ban? (picture|image) (for|that|to)\b|\ba comparison\b(?! (of|between))",
+    r"\b(compared?|like\w*) (\w+ ){0,3}to\W*$|\bcompare \w+ to something\b|\bliken|\bwhat\b.{1,40}\blike\s*([,?]|$)",
+    r"\bhow (should|can|do) I (picture|imagine|visuali[sz]e)\b",
 )
 COMPARISON = _any(
-    r"\b(vs|versus|differ\w*|compar\w+|contrast|distinguish\w*|distinction|apart|interchangeabl\w+|synonyms?)\b",
+    r"\b(vs|versus|differ\w*|compar(?!able)\w+|contrast|distinguish\w*|distinction|tell \w+ apart|interchangeabl\w+|synonyms?)\b",
     r"\bsame (thing|as)\b|\bthe same\W*$|\bwhich (one )?is (which|for)\b|\bmix\w* up\b|\bconfus\w+|\brelat(e|ion)\w*\b",
-    r"\bas opposed to\b",
+    r"\bas opposed to\b|\bseparates\b|\bstacks? up\b|\banother (word|name) for\b",
 )
 REASON = _any(r"\bwhy\b|\bhow come\b|\bwhat reason\b|\bthe (point|reason|purpose|benefit|advantage)s? (of|for)\b")
 IMPORTANCE_WORDS = frozenset(
@@ -37,24 +39,29 @@ IMPORTANCE_WORDS = frozenset(
 DEFINITION_WORDS = frozenset(
     """
     define definition defined mean means meaning meant explain explanation describe stand stands refer refers term
-    word concept idea overview give understand plain english simple terms words short sentence used heard provide
+    def signify signifying word concept idea overview give understand plain english simple terms words short sentence used heard provide
     """.split()
 )
-DEFINING = _any(r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|explain|describe)\w*|\bstands? for\b")
+DEFINING = _any(r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*|\bstands? for\b")
 NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
 SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
 NAMING = _any(
-    r"\b((it|that|this|\w+) called|a name|name for|term|word for|do (we|you|people) call)\b",
+    r"\b((it|that|this|\w+) called|known as|a name|the name of the \w+ that|name for|term|word for|do (we|you|people) call)\b",
     r"\b(looking for|is there (a|an|some\w*|any\w*))\b",
-    r"\b(what|which) (\w+ )?(tool|technique|practice|concept|metric|software|library|framework|platform|service"
+    r"\b(what|which) (?:is the |\w+ )?(word|tool|technique|practice|concept|metric|software|library|framework|platform|service"
     r"|method|approach|engine|technology|trick|feature|mechanism)\b",
+    r"\. name\W*$",
 )
 POINTING = _any(r"\w.*\bwhat (is|are|does) (that|this|it|one|those)( \w+)?\W*$")
+WANTS_FACT = _any(
+    r"\bhow (many|much|long|often|big|fast)\b|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
+    r"(^|[.,?!] )(what|which) (?!is|are|do|should|am|would|can|was|were|capab|kind|sort|fix|help|solv|else|'s)\w+ ",
+)
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b", re.IGNORECASE)
 CLAIM = _any(
     r"^\W*(so |and |but )?(is|are|was|were|do|does|did|can|could|should|will|would|has|have)(n't)?\b(?! you\b)",
     r"\b(right|correct|true|yes|no|\w+n't (it|they))\s*\?",
-    r"^\W*(since|given that)\b(?! \d)",
+    r"^\W*(since|given that)\b(?! \d)|^(?!wh|how)\w.{15,}, so (who|what|how|which|where)\b",
 )
 
 
@@ -83,7 +90,7 @@ def read_intent(query: Query) -> Intent:
     if ANALOGY.search(query.text):
         return Intent("analogy", focus, query.terms, beyond(ANALOGY.sub("", focus)))
     is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
-    if is_choice or (COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5)):
+    if is_choice or (COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)):
         return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))
     if REASON.search(focus):
         return intent("importance" if len(terms) == 1 and not beyond(focus, IMPORTANCE_WORDS) else "reason")
@@ -96,9 +103,12 @@ def read_intent(query: Query) -> Intent:
         is_short = len(beyond(bare)) <= (2 if DEFINING.search(focus) else 1)
         if not terms and is_short and not re.search(r"\b(the|of)\b", bare):
             return intent("definition", bare)
+        if len(terms) == 1 and POINTING.search(focus) and len(beyond(re.sub(r"\(.*?\)", "", focus))) <= 2:
+            return Intent("definition", focus, terms, ())
     # Someone who tells of their own problem, and names no entry, is asking which entry it is.
-    tells_a_story = len(content_words(query.text)) >= 6 and FIRST_PERSON.search(query.text) and not terms
-    if NAMING.search(query.text) or tells_a_story or (POINTING.search(query.text) and focus == query.text):
+    tells_a_story = len(content_words(focus)) >= 6 and FIRST_PERSON.search(focus) and not WANTS_FACT.search(focus)
+    names_it = NAMING.search(query.text) and not re.match(r"(who|when|where)\b", focus, re.IGNORECASE)
+    if names_it or tells_a_story or (POINTING.search(query.text) and focus == query.text):
         return intent("name")
     if CLAIM.search(focus):
         return intent("claim")

@@ -8,7 +8,7 @@ from glossary_rag.grounding.facts import Fact, facts_of
 from glossary_rag.grounding.intent import Intent
 from glossary_rag.retrieval.query import Term
 from glossary_rag.retrieval.search import Hit
-from glossary_rag.retrieval.words import stems
+from glossary_rag.retrieval.words import stems, words
 
 PASSAGES = 4  # whose sentences are ranked
 MOST_RANKED = 26  # sentences
@@ -16,6 +16,7 @@ SEARCH_WEIGHT = 8.0  # reranker points for one point of the search score
 NEAR_BEST = 4.0  # reranker points
 NEAR_BEST_IN_PASSAGE = 9.0
 MOST_SENTENCES = 4
+LEAST_WORDS = 25
 WORD_BUDGET = 85
 
 
@@ -71,13 +72,33 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
         if best.score - item.score <= (NEAR_BEST_IN_PASSAGE if item.fact.hit == best.fact.hit else NEAR_BEST)
         and (item.fact.part != "analogy" or item is best)
     ]
-    if intent.kind == "comparison":
-        sides = [definition(term, hits) for term in intent.terms]
-        if len(sides) >= 2:
-            return fit([*(side[0] for side in sides if side), *(near[:1] if intent.rest else []), *(side[1] for side in sides if side[1:])], 100)
     if found:
         near.insert(0, found)
+    if intent.kind == "comparison" and len(sides := _sides(intent, hits)) >= 2:
+        openings, seconds = ([side[at] for side in sides if side[at:]] for at in (0, 1))
+        return fit([*openings, *(near[:1] if intent.rest else []), *seconds], 100)
+    if intent.kind == "name":
+        # The entry's own opening says what the thing is, and the runner-up may be what was meant.
+        entries = list(dict.fromkeys([near[0].hit, *hits[:2], *(fact.hit for fact in near)]))[:2]
+        best_of = [next((item.fact for item in ranked if item.fact.hit == hit), None) for hit in entries]
+        return fit(filter(None, [near[0], facts_of(entries[0])[0] if _is_entry(entries[0]) else None, *best_of, *near]))
+    if _words(near) < LEAST_WORDS or intent.kind == "reason":  # a reason often follows the statement
+        near[1:1] = [fact for fact in facts_of(near[0].hit) if (fact.position - 1, fact.part) == (near[0].position, near[0].part)]
     return fit(near)
+
+
+def _sides(intent: Intent, hits: Sequence[Hit]) -> list[list[Fact]]:
+    """The opening of each entry that is named, in full or, as in "rank" for "Process rank", by its last word."""
+    terms = list(intent.terms)
+    for word in intent.rest:
+        ids = tuple(hit.id for hit in hits if words(hit.passage.title)[1:][-1:] == [word])
+        if ids and len(terms) < 2:
+            terms.append(Term(word, 0, ids))
+    return [side for term in terms if (side := definition(term, hits))]
+
+
+def _is_entry(hit: Hit) -> bool:
+    return any(block.label for block in hit.passage.blocks) and facts_of(hit)[0].part == "body"
 
 
 def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET) -> list[Fact]:

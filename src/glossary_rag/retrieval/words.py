@@ -23,7 +23,7 @@ FUNCTION_WORDS = frozenset(
 # How people wrap a question, as opposed to what they ask about.
 PLEASANTRIES = frozenset(
     """
-    actually anyway basically briefly curious exactly hello hey hi honestly kindly know maybe ok okay please
+    actually anyway basically briefly curious excuse exactly hello hey hi honestly kindly know maybe ok okay please
     question quick quickly really remind roughly simply sorry tell thank thanks well wonder wondering
     """.split()
 )
