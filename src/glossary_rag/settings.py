@@ -33,7 +33,7 @@ class Settings:
     remote_url: str = ""
     remote_key: str = field(default="", repr=False)
     remote_timeout: int = 60
-    embedder: str = "intfloat/e5-small-v2"
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     host: str = "127.0.0.1"
     port: int = 7860

@@ -12,6 +12,7 @@ from glossary_rag.retrieval.index import Snapshot
 from glossary_rag.retrieval.search import Hit
 from glossary_rag.retrieval.words import stems
 
+LEAST_MARGIN = -4.0  # below this, the reader's choice of sentence is worse than the reranker's
 LEAST_ALIKE = 0.6  # shared words of two sentences that speak of the same thing
 LEAST_CONTRADICTED = 0.95
 
@@ -34,7 +35,7 @@ def find(question: str, intent: Intent, hits: Sequence[Hit], index: Snapshot, en
         reading = judge.read(question, ranked, encoders.reader)
         if not judge.is_answered(intent, ranked, reading, index):
             return Finding([])
-        facts = selection.choose(intent, ranked, hits, reading.fact if reading.margin > 0 else None)
+        facts = selection.choose(intent, ranked, hits, reading.fact if reading.margin > LEAST_MARGIN else None)
         others = [item.fact for item in ranked[:6]]
     for other in others if intent.kind != "comparison" else ():
         if _disagree(facts[0], other, encoders):

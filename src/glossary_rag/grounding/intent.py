@@ -108,10 +108,10 @@ def read_intent(query: Query) -> Intent:
     # Someone who tells of their own problem, and names no entry, is asking which entry it is.
     tells_a_story = len(content_words(focus)) >= 6 and FIRST_PERSON.search(focus) and not WANTS_FACT.search(focus)
     names_it = NAMING.search(query.text) and not re.match(r"(who|when|where)\b", focus, re.IGNORECASE)
+    if CLAIM.search(focus) and not names_it:
+        return intent("claim")
     if names_it or tells_a_story or (POINTING.search(query.text) and focus == query.text):
         return intent("name")
-    if CLAIM.search(focus):
-        return intent("claim")
     return intent("fact")
 
 
@@ -120,5 +120,5 @@ def _focus(text: str) -> str:
     asking = [sentence for sentence in split_sentences(text) if ASKING.search(sentence)]
     if len(asking) != 1 or len(text.split()) < 12:
         return text
-    points_back = re.search(r"\b(it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
+    points_back = re.search(r"\b(we|it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
     return text if points_back or NAMING.search(asking[0]) or len(content_words(asking[0])) < 2 else asking[0]

@@ -10,20 +10,23 @@ from glossary_rag.grounding.facts import Fact
 from glossary_rag.grounding.intent import Intent
 from glossary_rag.grounding.selection import Ranked
 from glossary_rag.retrieval.index import Snapshot
-from glossary_rag.retrieval.words import content_words, stem, stems
+from glossary_rag.retrieval.words import stem, stems, topic_words
 
 READ_WORDS = 130
 MOST_READ = 6  # sentences
 
-# Words about the asking, or about the source, that no answer needs to hold.
-FRAMING = frozenset(
-    """
-    say says said mention mentions mentioned according document documents docs text notes glossary slides page
-    course class lecture lecturer instructor speaker talk author call called name kind type sort give explain
-    describe example examples typical typically usually normally approximately ballpark need want use used mean
-    means happen happens make makes way help supposed recommend people ppl
-    """.split()
-)
+# Log-odds that an answer would be right, from a logistic regression: see docs/answers.md.
+BIAS = 4.8
+WEIGHTS = {
+    "fact margin": 0.15,
+    "relevance": 0.14,
+    "missing from sentence": -1.9,
+    "missing from passage": -1.1,
+    "wrong kind": -3.6,
+    "fact": -1.9,
+    "exact": -1.2,
+}
+
 _AMOUNT = r"\d|(?i:\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|half|dozens?|\w+illions?|hundreds?|thousands?|once|twice|single|no|none)\b)"
 COMMAND = r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=/][a-z]|\b(?i:run|type|press|use|with) [a-z]+ [a-z]|[Cc]trl"
 WHO = r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)|\bwhich (?:company|organi)"
@@ -68,7 +71,7 @@ def read(question: str, ranked: Sequence[Ranked], reader: Reader) -> Reading:
 
 
 def signs(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> dict[str, float]:
-    asked = [word for word in dict.fromkeys(content_words(intent.focus)) if word not in FRAMING]
+    asked = dict.fromkeys(topic_words(intent.focus))
     weights = {word: math.log(1 + index.count / (1 + index.frequency(word))) for word in asked}
 
     def missing_from(text: str) -> float:
@@ -76,17 +79,13 @@ def signs(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Sna
         return sum(weight for word, weight in weights.items() if stem(word) not in held) / (sum(weights.values()) or 1)
 
     best = [reading.fact, *(item.fact for item in ranked[:3])]
-    unknown = [word for word in asked if not index.frequency(word)]
-    names = {word.lower() for word in re.findall(r"(?<=[\w,] )(?:[A-Z]\w+|[A-Za-z]+\d\w*)", intent.focus)}
     is_fact = intent.kind in ("fact", "definition")
     return {
         "fact margin": is_fact * max(-20.0, min(reading.margin, 8.0)),
         "relevance": max(item.relevance for item in ranked),
         "missing from sentence": min(missing_from(fact.in_context) for fact in best),
         "missing from passage": min(missing_from(fact.hit.passage.searchable) for fact in best),
-        "unknown names": min(len(names.intersection(unknown)), 1),
         "wrong kind": not has_kind_of_answer(intent.focus, best),
-        "echo": is_fact and bool(reading.fact.answer) and stems(reading.fact.answer) <= stems(intent.focus),
         "fact": is_fact,
         "exact": any(re.search(asks, intent.focus, re.IGNORECASE) for asks in KINDS_OF_ANSWER),
     }
@@ -112,5 +111,5 @@ def _spells_out(initials: str, text: str) -> bool:
     return bool(re.search(rf"(?i)\b{run}\w|\({initials}s?\)|{initials}s? \(|stands for|short for", text))
 
 
-def is_answered(intent, ranked, reading, index):
-    return True
+def is_answered(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> bool:
+    return BIAS + sum(WEIGHTS[name] * value for name, value in signs(intent, ranked, reading, index).items()) > 0

@@ -13,6 +13,7 @@ from glossary_rag.retrieval.words import stems, words
 PASSAGES = 4  # whose sentences are ranked
 MOST_RANKED = 26  # sentences
 SEARCH_WEIGHT = 8.0  # reranker points for one point of the search score
+UNSURE = -2.0  # reranker points
 NEAR_BEST = 4.0  # reranker points
 NEAR_BEST_IN_PASSAGE = 9.0
 MOST_SENTENCES = 4
@@ -27,7 +28,8 @@ class Ranked:
 
     @property
     def score(self) -> float:
-        return self.relevance + SEARCH_WEIGHT * self.fact.hit.score
+        # Among sentences that it finds barely related, the reranker's order is mostly noise.
+        return max(self.relevance, UNSURE + (self.relevance - UNSURE) / 4) + SEARCH_WEIGHT * self.fact.hit.score
 
 
 def look_up(intent: Intent, hits: Sequence[Hit]) -> list[Fact]:
@@ -72,24 +74,29 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
         if best.score - item.score <= (NEAR_BEST_IN_PASSAGE if item.fact.hit == best.fact.hit else NEAR_BEST)
         and (item.fact.part != "analogy" or item is best)
     ]
-    if found:
+    if found and intent.kind != "name":
         near.insert(0, found)
     if intent.kind == "comparison" and len(sides := _sides(intent, hits)) >= 2:
         openings, seconds = ([side[at] for side in sides if side[at:]] for at in (0, 1))
+        if len(intent.rest) > 1 and best.relevance > 0:  # it asks about one aspect, not what each side is
+            return fit([*near[:2], *openings], 100)
         return fit([*openings, *(near[:1] if intent.rest else []), *seconds], 100)
     if intent.kind == "name":
         # The entry's own opening says what the thing is, and the runner-up may be what was meant.
         entries = list(dict.fromkeys([near[0].hit, *hits[:2], *(fact.hit for fact in near)]))[:2]
         best_of = [next((item.fact for item in ranked if item.fact.hit == hit), None) for hit in entries]
-        return fit(filter(None, [near[0], facts_of(entries[0])[0] if _is_entry(entries[0]) else None, *best_of, *near]))
+        openings = [facts_of(hit)[0] if _is_entry(hit) else None for hit in entries]
+        return fit(filter(None, [openings[0], near[0], found, openings[1:] and (openings[1] or best_of[1]), *near]))
     if _words(near) < LEAST_WORDS or intent.kind == "reason":  # a reason often follows the statement
         near[1:1] = [fact for fact in facts_of(near[0].hit) if (fact.position - 1, fact.part) == (near[0].position, near[0].part)]
+    if intent.kind == "reason" and intent.terms:
+        near += definition(intent.terms[0], hits)[:1]
     return fit(near)
 
 
 def _sides(intent: Intent, hits: Sequence[Hit]) -> list[list[Fact]]:
     """The opening of each entry that is named, in full or, as in "rank" for "Process rank", by its last word."""
-    terms = list(intent.terms)
+    terms = list({term.ids: term for term in intent.terms}.values())
     for word in intent.rest:
         ids = tuple(hit.id for hit in hits if words(hit.passage.title)[1:][-1:] == [word])
         if ids and len(terms) < 2:

@@ -7,7 +7,7 @@ from glossary_rag.documents.passage import Passage
 from glossary_rag.retrieval.embedder import Embedder
 from glossary_rag.retrieval.index import Snapshot
 from glossary_rag.retrieval.query import Query
-from glossary_rag.retrieval.words import content_words
+from glossary_rag.retrieval.words import topic_words
 
 CANDIDATES = 20  # from each of the two searches
 KEYWORD_SHARE = 0.5
@@ -29,7 +29,7 @@ def search(query: Query, index: Snapshot, embedder: Embedder, limit: int) -> lis
     """The best `limit` passages, then any others that the question names."""
     depth = max(CANDIDATES, limit)
     near = _scaled(index.nearest(embedder.embed_queries([query.text])[0], depth))
-    matched = _scaled([*index.matching(content_words(query.text), depth), (-1, 0.0)])
+    matched = _scaled([*index.matching(topic_words(query.text), depth), (-1, 0.0)])
     named = {passage for term in query.terms for passage in term.ids[:CANDIDATES]}
     scores = {
         passage: (1 - KEYWORD_SHARE) * near.get(passage, 0)

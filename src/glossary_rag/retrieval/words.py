@@ -27,6 +27,14 @@ PLEASANTRIES = frozenset(
     question quick quickly really remind roughly simply sorry tell thank thanks well wonder wondering
     """.split()
 )
+# Words about the asking, or about the source, that no answer needs to hold.
+FRAMING = frozenset(
+    """
+    say says said mention mentions mentioned according glossary slides lecturer instructor speaker call called
+    kind sort give explain describe typically usually normally approximately ballpark need want mean means word
+    term happen happens make makes way helps supposed recommend people ppl
+    """.split()
+)
 CONTRACTION = re.compile(r"n['’]t$|['’](?:s|d|m|re|ve|ll)$")
 
 
@@ -37,6 +45,11 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in FUNCTION_WORDS and word not in PLEASANTRIES]
+
+
+def topic_words(question: str) -> list[str]:
+    found = content_words(question)
+    return [word for word in found if word not in FRAMING] or found
 
 
 def stems(text: str) -> set[str]:
