@@ -1,22 +1,19 @@
 """Small encoder models that score a pair of texts: the reranker, the reader and the entailment check."""
 
+import re
 import threading
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from glossary_rag.device import choose_device
-from glossary_rag.hub import model_folder
+from glossary_rag.hub import loading, model_folder
 from glossary_rag.settings import Settings
 
 MAX_TOKENS = 512
 LONGEST_SPAN = 30  # tokens
 PREFIXES = ("", "re", "un", "de", "pre", "mis", "non", "over", "under")
 SUFFIXES = ("", "s", "es", "d", "ed", "ing", "en", "er", "ly", "ness", "able")
-
-# transformers changes process-wide state while it builds a model.
-_loading = threading.Lock()
 
 
 class _PairEncoder:
@@ -43,20 +40,18 @@ class _PairEncoder:
     @cached_property
     def _tokenizer(self) -> Any:
         folder = model_folder(self.name)
-        with _loading:
+        with loading():
             from transformers import AutoTokenizer
 
             return AutoTokenizer.from_pretrained(folder)
 
     @cached_property
     def _model(self) -> Any:
-        import torch
-        import transformers
-
         device = choose_device(self._settings)
-        with _loading, warnings.catch_warnings(action="ignore"):
-            transformers.logging.set_verbosity_error()
-            transformers.logging.disable_progress_bar()
+        with loading():
+            import torch
+            import transformers
+
             model = getattr(transformers, self.head).from_pretrained(model_folder(self.name), dtype=torch.float32)
             if self.int8 and device == "cpu" and torch.backends.quantized.engine in ("x86", "fbgemm"):
                 layers = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
@@ -75,7 +70,8 @@ class Reranker(_PairEncoder):
     def is_english(self, word: str) -> bool:
         """The model's vocabulary holds the commonest 20,000 or so English words, and serves as a dictionary."""
         roots = {word.removeprefix(prefix).removesuffix(suffix) for prefix in PREFIXES for suffix in SUFFIXES}
-        return any(root in self._vocabulary for root in roots if root == word or len(root) > 3)
+        roots |= {variant for root in roots - {word} for variant in (f"{root}e", re.sub(r"(.)\1$", r"\1", root))}
+        return any(root in self._vocabulary for root in roots if root == word or len(root) > 2 + (not word.endswith("ing")))
 
     @cached_property
     def _vocabulary(self) -> frozenset[str]:

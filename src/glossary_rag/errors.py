@@ -1,7 +1,5 @@
 """Failures that a user can act on. Each message is one line that names the cause and the fix."""
 
-__all__ = ["BusyError", "GlossaryError", "InputError", "ModelError"]
-
 
 class GlossaryError(Exception):
     """Something outside the user's input went wrong. Commands exit with status 1."""

@@ -1,6 +1,10 @@
 """Finding a model's files: a folder, the local cache, and only then the Hugging Face Hub."""
 
 import logging
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -12,6 +16,19 @@ log = logging.getLogger(__name__)
 SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja")
 OTHER_FORMATS = ("onnx/", "openvino/", "runs/")
 FIX = "Check the name and the connection, or name a folder that holds the model."
+
+_loading = threading.RLock()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Load one model at a time, quietly: transformers changes process-wide state while it builds one."""
+    with _loading, warnings.catch_warnings(action="ignore"):
+        from transformers.utils import logging as transformers_logging
+
+        transformers_logging.set_verbosity_error()
+        transformers_logging.disable_progress_bar()
+        yield
 
 
 def model_folder(name: str) -> Path:

@@ -37,7 +37,7 @@ EXPLAINING = re.compile(
     r"|\bwhat (?:\w+ ){1,3}assume\b|\bfloor\b.*\b(?:estimate|called)|\brealistic|\b(?:in practice|actually|really) (?:see|get)"
 )
 ASKING = re.compile(
-    r"\?|\b(?:how|what|whats|which|where|calculate|compute the|give|tell|convert|compare|need to know|work out|estimate)\b"
+    r"\?|\b(?:how|what|whats|which|where|calculate|compute the|give|tell|convert|compare|need to know|work out|estimate|asks?|wants?)\b"
 )
 
 
@@ -86,7 +86,7 @@ CUES = [
     Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
     Cue("cluster", rf"world size|{NODES}|{HOW_MANY}(?:gpus|cards|ranks|process|hops)|total (?:gpus|ranks)|gpus (?:in )?total"
                    r"|per node\?|parallel (?:degree|size)|\bdp\b", (f"{WORLD} data_degree",)),
-    Cue("model_size", rf"\bp\b|{BYTES}|\bcopy\b|weights", ("parameters model example",)),
+    Cue("model_size", rf"\bp\b|{BYTES}(?!/s)|\bcopy\b|weights", ("parameters model example",)),
 ]
 # The first that matches leads. With none, the tool's own first result does.
 FINDS = {

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from glossary_rag.calculator.catalog import Catalog
+from glossary_rag.calculator.quantities import QUANTITIES
 from glossary_rag.calculator.spelling import normalize
 from glossary_rag.calculator.units import BYTES, TIMES
+from glossary_rag.errors import InputError
 
 SCALES = {"k": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 SIZE_UNITS = {name.lower(): name for name in BYTES if not name.endswith("b")} | {"byte": "bytes"}
@@ -90,7 +92,7 @@ _FIGURES = [
                       r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,2}#-(?:way|gpu)|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node≈#"
                       r"|NODES,? (?:HAS|are|x|times|each|\*) ?#(?:x?SKIP?GPUS|(?![\w%]| (?:NODES|or|and \d)))"
                       r"|each (?!of)(?:1 )?HAS #x?SKIP?GPUS"),
-    ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same)[a-z]+ |@+ )?NODES(?! \d+\b(?! ?(?:@|gpu|card|x)))"
+    ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same)[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))"
               r"|(?:nnodes|nodes) ?[=:] ?#"),
     ("gpus", r"world size≈#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
              r"|# of (?:them|those|these)\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
@@ -201,9 +203,11 @@ def _claim_figure(claims: _Claims, slot: str, match: re.Match[str]) -> None:
         unit = UNIT_WORDS[words[0]]
         value *= _UNIT_SIZES[unit]
     start = match.start()
-    if slot == "gpus_per_node" and match[0].startswith("node"):
-        start += len("nodes")  # "4 nodes of 8 GPUs" has yet to give its count of nodes
-    claims.add(slot, value, (start, match.end()), unit)
+    end = match.end()
+    if slot == "gpus_per_node":  # "4 nodes of 8 GPUs" and "4 8-GPU nodes" have yet to give their count of nodes
+        start += len("nodes") if match[0].startswith("node") else 0
+        end -= len(" nodes") if re.search(r"(?:gpu|card|way|@) nodes$", match[0]) else 0
+    claims.add(slot, value, (start, end), unit)
     if slot == "parameters":  # "7, 13 and 70 billion"
         lead = re.search(rf"((?:{NUMBER}, )*{NUMBER}),? (?:and|or|vs\.?|versus) $", claims.rest[:start])
         for item in re.finditer(NUMBER, lead[1]) if lead and figure.endswith("illion") else ():
@@ -257,3 +261,22 @@ def _catalog_patterns(catalog: Catalog, slot: str) -> list[tuple[str, str]]:
         pattern = "[ _-]?".join(map(re.escape, parts)).replace("a[ _-]?1", "a1")  # not "a 100B model"
         patterns.append((rf"(?:\b|(?<=\dx)){pattern}(?:'?s)?\b(?!\.\d)", spellings[spelling]))
     return patterns
+
+
+def typed_value(name: str, text: str, catalog: Catalog) -> Any:
+    """One input as it is typed in a flag or a form: "70B", "400 Gb/s", "40%". Raises InputError."""
+    quantity = QUANTITIES[name]
+    if quantity.kind in ("name", "flag"):
+        return text if quantity.kind == "name" else True
+    spelled = normalize(text)
+    if re.fullmatch(rf"{NUMBER}(?: (?:million|billion|trillion))?", spelled):
+        value = number(spelled, binary_k=name == "tokens")
+        # 80 bytes for a card, or 50 bytes a second for a link, is never what was meant.
+        if quantity.kind not in ("bytes", "rate", "flops") or not 0 < value < 10_000:
+            return value
+    slot = {"bytes": "size", "copies": "multiple"}.get(quantity.kind, quantity.kind)
+    scanned = scan(text, catalog)
+    if len(scanned.of(slot)) == 1 and not scanned.rest.strip("@ "):
+        return scanned.of(slot)[0].value
+    example = {"bytes": "80 GB", "rate": "50 GB/s", "time": "30 min", "flops": "400 TFLOPS", "share": "40%", "large": "70B"}
+    raise InputError(f"{quantity.title} is {text[:40]!r}. Write it like this: {example.get(quantity.kind, '8')}")

@@ -13,6 +13,7 @@ BETWEEN = (
     r"|outside|slow (?:link|wir\w+|1)|(?:to|on) (?:another|a different) node"
 )
 NETWORK = rf"{BETWEEN}|between|network|infiniband|\bib\b|ethernet|\bnics?\b|fabric|roce"
+REPEATED = r"\b(?:double|triple) (?:the )?p\b|\b(?:twice|thrice)\b(?! as| the (?!param|weight))|\b(\d+) times\b(?! (?:as|fast|slow|more))"
 CARD = r"gpus?|cards?|vram|hbm|[a-z]{1,2}\d{3,4}x?s?\b"
 
 # For each kind of figure, and the tools named: the input, the words before it that say so, and the words after.
@@ -119,8 +120,8 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
         # P alone is a case of its own in "P, 2P and 3P".
         if scan.of("multiple") and (match := re.search(r"\bp(?=(?:,| and| vs\.?| or) @)", scan.rest)):
             yield Mention("multiple", 1.0, *match.span())
-        if not scan.of("multiple") and (match := re.search(r"\b(?:twice|double|triple) (?:the )?p\b", scan.text)):
-            yield Mention("multiple", 3.0 if "triple" in match[0] else 2.0, *match.span())
+        if not scan.of("multiple") and (match := re.search(REPEATED, scan.text)):
+            yield Mention("multiple", float(match[1] or (3 if re.search("tri|thr", match[0]) else 2)), *match.span())
         if not scan.of("multiple") and (match := re.search(r"grad\w* (?:sync|averag)|(?:sync|averag)\w* (?:the )?grad", scan.text)):
             yield Mention("scheme", "all-reduce", *match.span())
     if tool == "stragglers" and not scan.of("share") and (match := re.search(r"\bp(9\d)\b", scan.text)):

@@ -17,7 +17,7 @@ from glossary_rag.errors import InputError
 
 MOST_CASES = 4
 LONGEST_FOLLOW_UP = 25  # words
-EXAMPLE = re.compile(r"\b(?:example|default|(?:class|course|session|lecture|usual|standard|reference)(?:'s)? model)\b")
+EXAMPLE = re.compile(r"\b(?:(?:the|our|class|that|running|worked)(?: \w+)?(?:'s)? (?:example|default)|defaults|(?:class|course|session|lecture|usual|standard|reference)(?:'s)? model)\b")
 CONTINUES = re.compile(
     r"^\W*(?:ok(?:ay)?|and|so|now|then|but|also|what about|how about|what if|same|make|try|redo|switch|change|actually"
     r"|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
@@ -106,7 +106,7 @@ def slots_of(scan: Scan) -> set[str]:
         "example": EXAMPLE.search(scan.text),
         "collective": schemes - set(TRAINING_SCHEMES),
         "scheme_in_p": schemes and re.search(r"how (?:much|many|long)|\bp\b|\bgb\b", scan.text),
-        "multiple": re.search(r"\bp\b", scan.text) and re.search(rf"{asking.TIME}", scan.text),
+        "multiple": re.search(r"\bp\b", scan.text) and re.search(asking.TIME, scan.text),
         "time_pair": len(scan.of("time")) > 1,
         "rate_pair": len(scan.of("rate")) > 1 or (scan.of("rate") and scan.of("link")),
         "gpu_and_link": scan.of("gpu") and scan.of("rate", "link") and "dgx" not in scan.text,
@@ -179,6 +179,8 @@ def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalo
         values["multiple"].remove(1)
     if tool == "traffic":
         _settle_links(values, scan, catalog)
+    if "rank" in values and values.get("nodes") == [1]:  # "are they on one node?"
+        del values["nodes"]
     for count in ("gpus", "nodes"):
         is_aside = tool in ("traffic", "ranks") or {"gpus", "nodes"} <= values.keys()
         if values.get(count) == [1] and is_aside and not re.search(r"(?:on|only|just|with|size(?: of| is)?) 1\b", scan.text):

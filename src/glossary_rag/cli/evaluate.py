@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from glossary_rag.assistant import Assistant
+from glossary_rag.cli.common import add_model_flags, show
 from glossary_rag.errors import GlossaryError, InputError
 from glossary_rag.evaluation import report
 from glossary_rag.evaluation.questions import DEFAULT_FILE, Question, read_questions
@@ -39,10 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--misses", action="store_true", help="print each miss above the tables")
     add("--fresh", action="store_true", help="ask every question again, even if its answer was saved")
     add("--fail-under", type=float, metavar="PERCENT", help="exit with status 1 if fewer are right")
-    add("--writer", help="model or quoted")
-    add("--model", help="the language model's name or folder")
-    add("--backend", help="auto, onnx, torch or remote")
-    add("--device", help="auto, cpu or cuda")
+    add_model_flags(parser)
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
@@ -57,7 +55,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
             args.csv.write_text(report.as_csv(outcomes), "utf-8", "replace", newline="")
     except OSError as error:
         raise GlossaryError(f"Can't save the results: {error}. Correct that and run this again.") from error
-    print(report.as_json(outcomes) if args.json else report.as_text(outcomes, misses=args.misses))
+    show(report.as_json(outcomes) if args.json else report.as_text(outcomes, misses=args.misses))
 
     summary = summarize(outcomes)
     if summary.failed == summary.questions:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from glossary_rag.cli.common import show
 from glossary_rag.device import choose_device
 from glossary_rag.errors import InputError
 from glossary_rag.retrieval.embedder import Embedder
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     embedder = Embedder(settings.embedder, lambda: choose_device(settings))
     with _progress_bars() as progress:
         report = sync(settings.index, embedder, args.paths, args.remove, progress, args.rebuild)
-    print("\n".join(_describe(report)))
+    show("\n".join(_describe(report)))
     if not report.passages and not args.remove and not report.removed:
         raise InputError("The index is empty: no file could be read. Name a folder that holds documents.")
     return 0

@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 
+from glossary_rag.cli.common import add_model_flags
 from glossary_rag.errors import GlossaryError
 from glossary_rag.settings import Settings
 from glossary_rag.web import address
@@ -26,10 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", help="the address to listen on (default: 127.0.0.1; others need GLOSSARY_RAG_API_KEY)")
     add("--port", help="the port to listen on (default: 7860; 0 picks a free one)")
     add("--read-only", action="store_true", default=None, help="never change the index or its documents")
-    add("--writer", help="model or quoted")
-    add("--model", help="the language model's name or folder")
-    add("--backend", help="auto, onnx, torch or remote")
-    add("--device", help="auto, cpu or cuda")
+    add_model_flags(parser)
 
 
 def run(_args: argparse.Namespace, settings: Settings) -> int:

@@ -2,18 +2,25 @@
 
 import re
 
-from glossary_rag.documents.elements import Paragraph, fold
+from glossary_rag.documents.elements import Element, Heading, Paragraph, fold
 from glossary_rag.documents.passage import Block
 
 LEAD_IN = re.compile(r"([^\W\d_][\w'’./+-]{0,30}(?: [\w'’./&+-]{1,30}){0,2}(?: \([^()]{1,50}\))?): (?=\S)")
 AFTER_BOLD = re.compile(r" ?(?::|[—–]|--? )\s*")
 ARROW_LINK = re.compile(r"[↗→➜➔»] ?((?:https?://|www\.)\S+|[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}(?:/\S*)?)$")
+# In a list of questions and answers, each question heads its answer.
+QUESTION = re.compile(r"Q(?:uestion)? ?\d{0,3}[:.] (.{1,200}?)((?: A(?:nswer)?: .*)?)")
+ANSWER = re.compile(r"^A(?:nswer)? ?\d{0,3}: ")
+QUESTION_LEVEL = 7
 LONGEST_BOLD_LABEL = 8  # words
 
 
-def paragraphs(text: str, bold: str = "", page: int | None = None) -> list[Paragraph]:
+def paragraphs(text: str, bold: str = "", page: int | None = None) -> list[Element]:
     """Make a paragraph of `text`, which opens with the words `bold` if the format marks any."""
     text = fold(text)
+    if asked := QUESTION.fullmatch(text) or (text == fold(bold) and re.fullmatch(r"(.{8,200}\?)()", text)):
+        return [Heading(asked[1], QUESTION_LEVEL, page), *paragraphs(asked[2], page=page)]
+    text = ANSWER.sub("", text)
     return [Paragraph(block, page) for block in split_link(labelled(text, fold(bold)))] if text else []
 
 

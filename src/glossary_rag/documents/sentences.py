@@ -2,150 +2,31 @@
 
 import re
 
-__all__ = ["split_sentences"]
-
 # A stop with any closing quotes, brackets and footnote marks; or a line break. Chinese stops need no space.
 END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)\]]*+(?:\[\w[\w ]{0,15}\])*+(?=\s)|[。！？]++[”」』）]*+|\n""")
 NEXT_WORD = re.compile(r"""\s*+["'“‘«(\[¿¡]*+(\S{0,30})""")
 DOTTED = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]")  # U.S, p.m, Ph.D
 
 NEVER_LAST = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "prof",
-        "st",
-        "mt",
-        "ft",
-        "rev",
-        "gen",
-        "col",
-        "lt",
-        "sgt",
-        "capt",
-        "gov",
-        "sen",
-        "rep",
-        "hon",
-        "pres",
-        "messrs",
-        "e.g",
-        "i.e",
-        "vs",
-        "v",
-        "cf",
-        "viz",
-        "approx",
-        "ca",
-        "incl",
-        "esp",
-        "resp",
-        "a.k.a",
-    ]
+    """
+    mr mrs ms dr prof st mt ft rev gen col lt sgt capt gov sen rep hon pres messrs e.g i.e vs v cf viz
+    approx ca incl esp resp a.k.a
+    """.split()
 )
 BEFORE_NUMBER = frozenset(
-    [
-        "no",
-        "nos",
-        "fig",
-        "figs",
-        "eq",
-        "eqs",
-        "sec",
-        "ch",
-        "vol",
-        "p",
-        "pp",
-        "art",
-        "ref",
-        "tab",
-        "c",
-        "b",
-        "d",
-        "est",
-        "max",
-        "min",
-        "avg",
-        "ver",
-        "jan",
-        "feb",
-        "mar",
-        "apr",
-        "jun",
-        "jul",
-        "aug",
-        "sep",
-        "sept",
-        "oct",
-        "nov",
-        "dec",
-    ]
+    """
+    no nos fig figs eq eqs sec ch vol p pp art ref tab c b d est max min avg ver jan feb mar apr jun jul
+    aug sep sept oct nov dec
+    """.split()
 )
 SOMETIMES_LAST = frozenset(["etc", "al", "inc", "ltd", "co", "corp", "bros", "jr", "sr", "dept", "univ"])
 # After "U.S." or "etc.", only a word that usually opens a sentence shows that one has ended.
 OPENERS = frozenset(
-    [
-        "A",
-        "An",
-        "The",
-        "This",
-        "That",
-        "These",
-        "Those",
-        "It",
-        "Its",
-        "They",
-        "Their",
-        "He",
-        "His",
-        "She",
-        "Her",
-        "We",
-        "Our",
-        "You",
-        "Your",
-        "There",
-        "In",
-        "On",
-        "At",
-        "For",
-        "From",
-        "With",
-        "By",
-        "To",
-        "As",
-        "If",
-        "When",
-        "While",
-        "Where",
-        "What",
-        "Why",
-        "How",
-        "But",
-        "And",
-        "Or",
-        "So",
-        "Yet",
-        "However",
-        "Each",
-        "Every",
-        "Some",
-        "Most",
-        "Many",
-        "All",
-        "Both",
-        "After",
-        "Before",
-        "Since",
-        "Because",
-        "Although",
-        "Then",
-        "Thus",
-        "Use",
-        "See",
-    ]
+    """
+    A An The This That These Those It Its They Their He His She Her We Our You Your There In On At For
+    From With By To As If When While Where What Why How But And Or So Yet However Each Every Some Most
+    Many All Both After Before Since Because Although Then Thus Use See
+    """.split()
 )
 
 

@@ -33,7 +33,7 @@ def entry(fields: Sequence[tuple[str, str]], page: int | None = None) -> Entry:
     fields = [(name, value) for name, value in fields if value]
     names = [name.lower() for name, _ in fields]
     place = next((names.index(name) for name in TERM_COLUMNS if name in names), 0)
-    title = fields[place][1] if fields and len(fields[place][1]) <= LONGEST_TITLE else ""
+    title = fields[place][1].replace("`", "") if fields and len(fields[place][1]) <= LONGEST_TITLE else ""
     if title and names[place] in ("", *TERM_COLUMNS):
         del fields[place]
     blocks = (block for name, value in fields for block in split_link(Block(value, name, "cell")))

@@ -68,9 +68,7 @@ def as_text(outcomes: Sequence[Outcome], *, misses: bool = False) -> str:
         for o in outcomes
         if (misses and o.is_miss) or not o.question.has_expectations
     ]
-    text = "\n\n".join([*listed, *map(_aligned, tables(summary)), headline(summary)])
-    # A control character from a document would be a command to the terminal.
-    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+    return "\n\n".join([*listed, *map(_aligned, tables(summary)), headline(summary)])
 
 
 def as_json(outcomes: Sequence[Outcome]) -> str:

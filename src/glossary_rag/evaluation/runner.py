@@ -64,10 +64,12 @@ def describe_setup(assistant: Assistant) -> str:
     settings = assistant.settings
     files = sorted(Path(glossary_rag.__file__).parent.rglob("*.py"))
     files += [settings.hardware] if settings.hardware and settings.hardware.is_file() else []
+    with assistant._snapshot() as index:
+        generation = index.generation
     return digest(
         [hashlib.sha256(path.read_bytes()).hexdigest() for path in files],
         [getattr(settings, name) for name in ANSWER_SETTINGS],
-        sorted(map(repr, assistant.index.snapshot().documents())),
+        generation,
     )
 
 

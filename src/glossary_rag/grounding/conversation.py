@@ -59,7 +59,7 @@ def topic_of(intent: Intent, lead: Fact | None) -> str:
         if lead.hit.id in term.ids:
             return term.text
     asked = set(content_words(intent.focus))
-    names = re.findall(r"(?<=[\w,:] )[A-Z]\w+(?: [A-Z\d]\w+)*", lead.in_context)
+    names = re.findall(r"(?<=[\w,:] )[A-Z]\w+(?: [A-Z\d]\w+)*", lead.text)
     shared = [name for name in names if set(content_words(name)) & asked]
     if intent.kind == "name" or (lead.names_its_title and not shared):
         return lead.title

@@ -22,10 +22,11 @@ PARTS: dict[Part, re.Pattern[str]] = {
 }
 PLAIN_LABEL = re.compile(r"|definition|description|meaning|explanation|summary|text|answer|is", re.IGNORECASE)
 LEANS_BACK = re.compile(
-    r"(It|Its|They|Their|This|That|These|Those|Such|He|His|She|Her|Both|Each of|Thus|Therefore|Too)\b"
+    r"(It|Its|They|Their|This|That|These|Those|Such|He|His|She|Her|Both|Each of|Thus|Therefore|Too|Otherwise|Instead|So)\b"
     r"|(Without|With|In|For|By|Because of|Despite) (it|them|this|that|these)\b"
 )
-SHORT_CELL = 8  # words; a row of such cells means something only as a whole
+LONGEST_NAME = 5  # words
+SHORT_CELL = 16  # words; a row of such cells means something only as a whole
 LONGEST_FACT = 90  # words; an answer has room for little more
 LONGEST_FACT_CHARACTERS = 750
 
@@ -56,11 +57,26 @@ class Fact:
         return stems(self.title) <= stems(self.text)
 
     @property
+    def needs_its_title(self) -> bool:
+        """A section's title may name the subject of its sentences. A chapter's, or a question, only clutters."""
+        is_name = 0 < len(self.title.split()) <= LONGEST_NAME and not self.title.endswith("?")
+        return not self.names_its_title and (is_name or (self.kind == "row" and self.title not in self.text))
+
+    @property
     def in_context(self) -> str:
         """The sentence with what is needed to understand it alone."""
-        text = f"{self.before.text} {self.text}" if self.before else self.text
+        text = f"{self.before.shown} {self.shown}" if self.before else self.shown
         text = f"{self.label}: {text}" if self.label else text
         return (f"{self.title}: {text}" if self.title else text).replace("\n", "; ")
+
+    @property
+    def shown(self) -> str:
+        """The text on one line. A row leaves out column names that say nothing, such as "Definition"."""
+        if self.kind != "row":
+            return self.text
+        blocks = self.hit.passage.blocks
+        cells = (block.text if PLAIN_LABEL.fullmatch(block.label) else str(block) for block in blocks)
+        return f"{'; '.join(cell.rstrip('.') for cell in cells)}."
 
     def citation(self) -> Citation:
         passage = self.hit.passage
@@ -70,8 +86,9 @@ class Fact:
 def facts_of(hit: Hit) -> list[Fact]:
     blocks = hit.passage.blocks
     is_figures = all(block.kind == "cell" and len(block.text.split()) <= SHORT_CELL for block in blocks)
+    is_figures = is_figures and not any(label.fullmatch(block.label) for block in blocks for label in PARTS.values())
     if is_figures and len(_pieces(hit.passage.text)) == 1:
-        return [Fact(hit.passage.text, hit, 0)]
+        return [Fact(hit.passage.text, hit, 0, kind="row")]
     facts: list[Fact] = []
     for block in blocks:
         part = next((part for part, label in PARTS.items() if label.fullmatch(block.label)), "body")

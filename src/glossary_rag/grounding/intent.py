@@ -8,7 +8,7 @@ from glossary_rag.documents.sentences import split_sentences
 from glossary_rag.retrieval.query import Query, Term
 from glossary_rag.retrieval.words import content_words
 
-Kind = Literal["definition", "analogy", "importance", "comparison", "reason", "name", "claim", "fact"]
+Kind = Literal["definition", "analogy", "importance", "comparison", "reason", "name", "claim", "procedure", "fact"]
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -19,7 +19,7 @@ ASKING = _any(r"\?", r"^(what|why|how|who|when|where|which|explain|tell|give|def
 ANALOGY = _any(
     r"\b(analog\w+|metaphor\w*|eli5|intuiti\w+|mental (model|image|picture))\b",
     r"\blike (i am|i'm|a) (five|5|child|kid)|\bto (a|my) (child|kid|\w+.year.old|grand\w+)",
-    r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)|\beveryday\b",
+    r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)|\b(everyday|daily life|visuali[sz]e an?)\b",
     r"\b(picture|comparison) for\b|\ban? (picture|image) (for|that|to)\b|\ba comparison\b(?! (of|between))",
     r"\b(compared?|like\w*) (\w+ ){0,3}to\W*$|\bcompare \w+ to something\b|\bliken|\bwhat\b.{1,40}\blike\s*([,?]|$)",
     r"\bhow (should|can|do) I (picture|imagine|visuali[sz]e)\b",
@@ -46,22 +46,26 @@ DEFINING = _any(r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\
 NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
 SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
 NAMING = _any(
-    r"\b((it|that|this|\w+) called|known as|a name|the name of the \w+ that|name for|term|word for|do (we|you|people) call)\b",
+    r"\b((it|that|this|\w+) called|known as|a name|the name of the \w+ that|name for|term|word for|(we|you|people) call)\b",
     r"\b(looking for|is there (a|an|some\w*|any\w*))\b",
-    r"\b(what|which) (?:is the |\w+ )?(word|tool|technique|practice|concept|metric|software|library|framework|platform|service"
+    r"\b(what|which) (?:is the |\w+ )?(word|thing|tool|technique|practice|concept|metric|software|library|framework|platform|service"
     r"|method|approach|engine|technology|trick|feature|mechanism)\b",
     r"\. name\W*$",
 )
+PROCEDURE = _any(
+    r"\bhow (do|can|should|would) (i|we|you|one|people)\b(?! (call|say|picture))|\bhow to\b|\bwalk me\b|\bwhat to do\b",
+    r"\b(what|which)\b.{0,20}\b(command|flag|steps|procedure)\b(?!.*\bcalled)|\bwhat (do|should) (i|we) (do|type|run)\b|\bway to\b",
+)
 POINTING = _any(r"\w.*\bwhat (is|are|does) (that|this|it|one|those)( \w+)?\W*$")
 WANTS_FACT = _any(
-    r"\bhow (many|much|long|often|big|fast)\b|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
+    r"\bhow (many|much|long|often|big|fast)\b|\bwhat is the (\w+ )?(number|size|price|cost|limit)\b|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
     r"(^|[.,?!] )(what|which) (?!is|are|do|should|am|would|can|was|were|capab|kind|sort|fix|help|solv|else|'s)\w+ ",
 )
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b", re.IGNORECASE)
 CLAIM = _any(
     r"^\W*(so |and |but )?(is|are|was|were|do|does|did|can|could|should|will|would|has|have)(n't)?\b(?! you\b)",
     r"\b(right|correct|true|yes|no|\w+n't (it|they))\s*\?",
-    r"^\W*(since|given that)\b(?! \d)|^(?!wh|how)\w.{15,}, so (who|what|how|which|where)\b",
+    r"^\W*(since|given that)\b(?! \d)|^(?!wh|how)\w.{15,} so (who|what|how|which|where)\b",
 )
 
 
@@ -92,6 +96,8 @@ def read_intent(query: Query) -> Intent:
     is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
     if is_choice or (COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)):
         return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))
+    if PROCEDURE.search(focus):
+        return intent("procedure")
     if REASON.search(focus):
         return intent("importance" if len(terms) == 1 and not beyond(focus, IMPORTANCE_WORDS) else "reason")
     if not NOT_DEFINING.search(focus):
@@ -118,7 +124,7 @@ def read_intent(query: Query) -> Intent:
 def _focus(text: str) -> str:
     """The sentence that asks, unless it only points at the context before it."""
     asking = [sentence for sentence in split_sentences(text) if ASKING.search(sentence)]
-    if len(asking) != 1 or len(text.split()) < 12:
+    if len(asking) != 1 or len(text.split()) < 8:
         return text
-    points_back = re.search(r"\b(we|it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
+    points_back = not WANTS_FACT.search(asking[0]) and re.search(r"\b(we|it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
     return text if points_back or NAMING.search(asking[0]) or len(content_words(asking[0])) < 2 else asking[0]

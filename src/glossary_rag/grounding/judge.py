@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from glossary_rag.encoders import Reader
+from glossary_rag.grounding.answer_kinds import has_kind_of_answer, wants_exact_answer
 from glossary_rag.grounding.facts import Fact
 from glossary_rag.grounding.intent import Intent
 from glossary_rag.grounding.selection import Ranked
@@ -14,32 +15,21 @@ from glossary_rag.retrieval.words import stem, stems, topic_words
 
 READ_WORDS = 130
 MOST_READ = 6  # sentences
+WANTED = re.compile(r"\b(?:what is the|what are the|which|what|how many) (?!is|are|do)(\w+(?: \w+)?)", re.IGNORECASE)
 
-# Log-odds that an answer would be right, from a logistic regression: see docs/answers.md.
-BIAS = 4.8
+# The log-odds that an answer would be right, from a logistic regression: see docs/answers.md.
+BIAS = 1.8
 WEIGHTS = {
-    "fact margin": 0.15,
-    "relevance": 0.14,
-    "missing from sentence": -1.9,
-    "missing from passage": -1.1,
-    "wrong kind": -3.6,
-    "fact": -1.9,
-    "exact": -1.2,
-}
-
-_AMOUNT = r"\d|(?i:\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|half|dozens?|\w+illions?|hundreds?|thousands?|once|twice|single|no|none)\b)"
-COMMAND = r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=/][a-z]|\b(?i:run|type|press|use|with) [a-z]+ [a-z]|[Cc]trl"
-WHO = r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)|\bwhich (?:company|organi)"
-# What a question asks for, and what any answer to it would hold.
-KINDS_OF_ANSWER = {
-    r"\b(price|charge)|how (much|many)\b.*\b(cost|pay|dollars|euros)": r"[$€£¥]|(?i:dollar|euro|pound|cent|free|credit|\d\s?[GT]B|\dP\b)",
-    r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)": r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
-    r"\bhow many\b|\b(what|which) (port|version)|\b(maximum|default|latest) (size|number|version|value)": _AMOUNT,
-    r"\b(what|which)( is)?( the)? (\w+ )?percent": r"%|(?i:percent|per cent)",
-    r"\b(in|many) (micro|milli|nano)seconds": r"\d ?([mµun]s|\w+seconds)\b",
-    r"\bwatts?\b": r"(?i)\d ?(k?w|watts?|kilowatts?)\b",
-    r"\b(what|which)\b.{0,25}\b(command|flag|variable|shortcut|syntax)\b": COMMAND,
-    r"\bhow (do|can|to|should)( i| you| we)? (install|upgrade|uninstall|enable|disable)\b": rf"{COMMAND}|(?i:install|upgrade|enable|disable)",
+    "reader's margin": 0.15,
+    "reader and reranker agree": 0.7,
+    "relevance": 0.11,
+    "similarity": 2.2,
+    "words missing from the sentence": -1.8,
+    "words missing from the passage": -0.8,
+    "wanted thing unnamed": -1.0,
+    "wants an exact answer": -1.0,
+    "wants a procedure": -0.9,
+    "wrong kind of answer": -4.9,
 }
 
 
@@ -70,46 +60,30 @@ def read(question: str, ranked: Sequence[Ranked], reader: Reader) -> Reading:
     return Reading(replace(fact, answer=answer if answer in fact.text else ""), span.margin)
 
 
+def is_answered(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> bool:
+    return BIAS + sum(WEIGHTS[name] * value for name, value in signs(intent, ranked, reading, index).items()) > 0
+
+
 def signs(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> dict[str, float]:
-    asked = dict.fromkeys(topic_words(intent.focus))
-    weights = {word: math.log(1 + index.count / (1 + index.frequency(word))) for word in asked}
+    rarity = {word: math.log(1 + index.count / (1 + index.frequency(word))) for word in topic_words(intent.focus)}
 
     def missing_from(text: str) -> float:
         held = stems(text)
-        return sum(weight for word, weight in weights.items() if stem(word) not in held) / (sum(weights.values()) or 1)
+        return sum(weight for word, weight in rarity.items() if stem(word) not in held) / (sum(rarity.values()) or 1)
 
     best = [reading.fact, *(item.fact for item in ranked[:3])]
+    # The reader was trained on plain questions of fact, and wrongly doubts reasons, claims and stories.
     is_fact = intent.kind in ("fact", "definition")
+    wanted = WANTED.search(intent.focus) if is_fact else None
     return {
-        "fact margin": is_fact * max(-20.0, min(reading.margin, 8.0)),
+        "reader's margin": is_fact * max(-20.0, min(reading.margin, 8.0)),
+        "reader and reranker agree": reading.fact == ranked[0].fact,
         "relevance": max(item.relevance for item in ranked),
-        "missing from sentence": min(missing_from(fact.in_context) for fact in best),
-        "missing from passage": min(missing_from(fact.hit.passage.searchable) for fact in best),
-        "wrong kind": not has_kind_of_answer(intent.focus, best),
-        "fact": is_fact,
-        "exact": any(re.search(asks, intent.focus, re.IGNORECASE) for asks in KINDS_OF_ANSWER),
+        "similarity": max(fact.hit.similarity for fact in best),
+        "words missing from the sentence": is_fact * missing_from(reading.fact.in_context),
+        "words missing from the passage": min(missing_from(fact.hit.passage.searchable) for fact in best),
+        "wanted thing unnamed": bool(wanted and stems(wanted[1]) - stems(" ".join(f.in_context for f in best))),
+        "wants an exact answer": wants_exact_answer(intent.focus),
+        "wants a procedure": intent.kind == "procedure",
+        "wrong kind of answer": not has_kind_of_answer(intent.focus, best),
     }
-
-
-def has_kind_of_answer(question: str, facts: Sequence[Fact]) -> bool:
-    """False if the question wants, say, a price or a date, and these sentences hold none."""
-    text = " ".join(f"{fact.label} {fact.text}" for fact in facts)
-    wanted = [answer for asks, answer in KINDS_OF_ANSWER.items() if re.search(asks, question, re.IGNORECASE)]
-    has_code = any(fact.kind == "code" for fact in facts)
-    if letters := re.search(r"\b(\w{2,6})\W* (?:stands? for|short for)", question):
-        return _spells_out(letters[1], " ".join(fact.in_context for fact in facts))
-    if re.search(WHO, question, re.IGNORECASE):
-        names = " ".join(re.findall(r"(?<=[\w,)] )[A-Z][a-z]\w*|^[A-Z]\w+", " ".join(fact.text for fact in facts[:2])))
-        if not stems(names) - stems(question):
-            return False
-    return all(re.search(answer, text) or (answer is COMMAND and has_code) for answer in wanted)
-
-
-def _spells_out(initials: str, text: str) -> bool:
-    """Whether the text gives an abbreviation's long form: in brackets, or as words with those initials."""
-    run = r"\w+[ -](?:\w{1,3}[ -])?".join(initials)
-    return bool(re.search(rf"(?i)\b{run}\w|\({initials}s?\)|{initials}s? \(|stands for|short for", text))
-
-
-def is_answered(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> bool:
-    return BIAS + sum(WEIGHTS[name] * value for name, value in signs(intent, ranked, reading, index).items()) > 0

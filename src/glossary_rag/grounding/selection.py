@@ -14,9 +14,10 @@ PASSAGES = 4  # whose sentences are ranked
 MOST_RANKED = 26  # sentences
 SEARCH_WEIGHT = 8.0  # reranker points for one point of the search score
 UNSURE = -2.0  # reranker points
-NEAR_BEST = 4.0  # reranker points
+NEAR_BEST = 3.0  # reranker points
 NEAR_BEST_IN_PASSAGE = 9.0
 MOST_SENTENCES = 4
+MOST_STEPS = 8
 LEAST_WORDS = 25
 WORD_BUDGET = 85
 
@@ -74,7 +75,7 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
         if best.score - item.score <= (NEAR_BEST_IN_PASSAGE if item.fact.hit == best.fact.hit else NEAR_BEST)
         and (item.fact.part != "analogy" or item is best)
     ]
-    if found and intent.kind != "name":
+    if found and intent.kind not in ("name", "procedure"):
         near.insert(0, found)
     if intent.kind == "comparison" and len(sides := _sides(intent, hits)) >= 2:
         openings, seconds = ([side[at] for side in sides if side[at:]] for at in (0, 1))
@@ -87,6 +88,8 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
         best_of = [next((item.fact for item in ranked if item.fact.hit == hit), None) for hit in entries]
         openings = [facts_of(hit)[0] if _is_entry(hit) else None for hit in entries]
         return fit(filter(None, [openings[0], near[0], found, openings[1:] and (openings[1] or best_of[1]), *near]))
+    if intent.kind == "procedure":
+        return fit([near[0], *_steps_after(near[0]), *near], 100, MOST_STEPS)
     if _words(near) < LEAST_WORDS or intent.kind == "reason":  # a reason often follows the statement
         near[1:1] = [fact for fact in facts_of(near[0].hit) if (fact.position - 1, fact.part) == (near[0].position, near[0].part)]
     if intent.kind == "reason" and intent.terms:
@@ -104,11 +107,15 @@ def _sides(intent: Intent, hits: Sequence[Hit]) -> list[list[Fact]]:
     return [side for term in terms if (side := definition(term, hits))]
 
 
+def _steps_after(fact: Fact) -> list[Fact]:
+    return [other for other in facts_of(fact.hit) if other.position > fact.position and other.part == fact.part]
+
+
 def _is_entry(hit: Hit) -> bool:
-    return any(block.label for block in hit.passage.blocks) and facts_of(hit)[0].part == "body"
+    return any(block.label for block in hit.passage.blocks) and hit.passage.blocks[0].kind != "code" and facts_of(hit)[0].part == "body"
 
 
-def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET) -> list[Fact]:
+def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET, most: int = MOST_SENTENCES) -> list[Fact]:
     """Take sentences while they fit, each after the one that it leans on, leaving out repeats."""
     chosen: list[Fact] = []
     for fact in facts:
@@ -121,7 +128,7 @@ def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET) -> list[Fact]:
             pair = [fact]
         at = chosen.index(fact.before) + 1 if fact.before in chosen else len(chosen)
         chosen[at:at] = pair
-        if len(chosen) >= MOST_SENTENCES:
+        if len(chosen) >= most:
             break
     return chosen
 
@@ -134,4 +141,4 @@ def _repeats(fact: Fact, chosen: Sequence[Fact]) -> bool:
     said = set().union(*(stems(other.in_context) for other in chosen))
     own = stems(fact.text)
     new = own - said
-    return len(new) <= len(own) // 4 and not any(word[0].isdigit() for word in new)
+    return len(new) <= len(own) // 4 and not any(word[0].isdigit() for word in new) and fact.kind != "code"

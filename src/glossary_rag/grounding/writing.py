@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import takewhile
 
 from glossary_rag.documents.sentences import split_sentences
 from glossary_rag.encoders import Entailment
@@ -58,7 +59,9 @@ def write(
     On a CPU every token costs, so the model writes only the sentence that answers.
     """
     is_brief = model.info.device == "cpu"
-    left = list(facts[:1] if is_brief else facts)
+    left = list(takewhile(lambda fact: fact.kind != "code", facts[:1] if is_brief else facts))
+    if not left:
+        return
     notes = "\n".join(f"Note: {fact.in_context}" for fact in left)
     allowed = stems(notes) if is_brief else None
     draft = " ".join(fact.text for fact in left)
@@ -83,9 +86,9 @@ def quote(facts: Iterable[Fact], after: Fact | None) -> Iterator[Piece]:
     """Each sentence as it stands, led by its title where the reader could not otherwise tell its subject."""
     for fact in facts:
         is_new = after is None or after.hit != fact.hit
-        text = fact.text.replace("\n", "; ") if fact.kind != "code" else fact.text
+        text = fact.shown
         text = f"{fact.label}: {text}" if fact.label and (is_new or after is None or after.label != fact.label) else text
-        if is_new and fact.title and not fact.names_its_title:
+        if is_new and fact.needs_its_title:
             text = f"{fact.title}: {text}"
         yield Piece(text, fact, by_model=False)
         after = fact

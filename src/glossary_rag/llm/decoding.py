@@ -41,7 +41,10 @@ class Decoder:
         context.restore(pieces)
         self._held = sum(int(piece.shape[-2]) for piece in pieces)
 
-    def free(self, max_tokens: int, drafter: Drafter | None) -> Generator[int, None, None]:
+    def write(self, max_tokens: int, guide: Grammar | Drafter | None) -> Generator[int, None, None]:
+        return self._constrained(max_tokens, guide) if isinstance(guide, Grammar) else self._free(max_tokens, guide)
+
+    def _free(self, max_tokens: int, drafter: Drafter | None) -> Generator[int, None, None]:
         while (room := max_tokens - len(self._reply)) > 0:
             guess = drafter.guess(self._reply)[: room - 1] if drafter else []
             chosen = self._step(guess).argmax(axis=-1).tolist()
@@ -54,7 +57,7 @@ class Decoder:
                     break  # the later logits followed a wrong guess
                 self._held += 1
 
-    def constrained(self, max_tokens: int, grammar: Grammar) -> Generator[int, None, None]:
+    def _constrained(self, max_tokens: int, grammar: Grammar) -> Generator[int, None, None]:
         while not grammar.finished and (room := max_tokens - len(self._reply)) > 0:
             # Forced tokens need no logits, so they wait and join the next step.
             for token in grammar.forced()[:room] or [grammar.best(self._step([])[0])]:
@@ -64,7 +67,7 @@ class Decoder:
                 self._reply.append(token)
                 yield token
         if not grammar.complete:
-            raise cut_short(max_tokens)
+            raise ModelError(f"The model's JSON was unfinished after {max_tokens} tokens. Ask more simply.")
 
     def _step(self, guess: list[int]) -> NDArray[np.float32]:
         sequence = self._prompt.tokens + self._reply
@@ -73,7 +76,3 @@ class Decoder:
             self._prefixes.keep(self._prompt.tokens[:-1], self._prompt.fixed, self._context.copy)
         self._held = len(sequence)
         return logits
-
-
-def cut_short(max_tokens: int) -> ModelError:
-    return ModelError(f"The model's JSON was unfinished after {max_tokens} tokens. Ask more simply.")

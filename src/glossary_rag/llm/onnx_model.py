@@ -1,6 +1,5 @@
 """The CPU back end: an int8 graph in ONNX Runtime."""
 
-import os
 import threading
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glossary_rag.device import usable_cpus
-from glossary_rag.hub import model_folder
+from glossary_rag.hub import loading, model_folder
 from glossary_rag.llm.chat import ChatTokenizer
 from glossary_rag.llm.decoding import Decoder
 from glossary_rag.llm.drafts import Drafter
@@ -27,10 +26,10 @@ CHUNK = 128  # tokens in one run: it bounds the working memory, which the runtim
 
 
 class OnnxModel:
-    def __init__(self, name: str, settings: Settings) -> None:
-        self.info = ModelInfo(name, backend="onnx", device="cpu", precision="int8")
+    def __init__(self, plan: ModelInfo, settings: Settings) -> None:
+        self.info, name = plan, plan.name
         source = model_folder(name)
-        with explained(f"Can't load the model '{name}'", "Name a chat model in the transformers format."):
+        with explained(f"Can't load the model '{name}'", "Name a chat model in the transformers format."), loading():
             self.tokenizer = ChatTokenizer(source)
         folder = ensure_converted(name, source, settings.cache)
         with explained(f"Can't load the converted model in {folder}", "Delete that folder to convert again."):
@@ -54,10 +53,8 @@ class OnnxModel:
         try:
             with explained("The model failed", "Check the free memory, then ask again."):
                 decoder = Decoder(context, prompt, self.prefixes, self.tokenizer.stops)
-                if schema is None:
-                    tokens = decoder.free(max_tokens, Drafter(draft, self.tokenizer) if draft else None)
-                else:
-                    tokens = decoder.constrained(max_tokens, self._grammars.start(schema))
+                drafter = Drafter(draft, self.tokenizer) if draft else None
+                tokens = decoder.write(max_tokens, self._grammars.start(schema) if schema else drafter)
                 yield from self.tokenizer.pieces(tokens)
         finally:
             if context.capacity == USUAL_CAPACITY:
@@ -121,7 +118,6 @@ class OnnxContext:
 
 
 def _open_session(folder: Path) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at import
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

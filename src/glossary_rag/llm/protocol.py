@@ -23,7 +23,6 @@ class ModelInfo:
     backend: Literal["onnx", "torch", "remote"]
     device: str
     precision: str
-    concurrency: int = 1  # how many replies it writes at once
 
 
 class LanguageModel(Protocol):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glossary_rag.errors import ModelError
-from glossary_rag.hub import model_folder
+from glossary_rag.hub import loading, model_folder
 
 Vectors = NDArray[np.float32]
 
@@ -95,13 +95,12 @@ class Embedder:
     @cached_property
     def _model(self) -> Any:
         folder = self._folder
-        from sentence_transformers import SentenceTransformer
-        from transformers.utils import logging as transformers_logging
-
-        transformers_logging.disable_progress_bar()
         device = self._device if isinstance(self._device, str) else self._device()
         try:
-            return SentenceTransformer(str(folder), device=device, local_files_only=True)
+            with loading():
+                from sentence_transformers import SentenceTransformer
+
+                return SentenceTransformer(str(folder), device=device, local_files_only=True)
         except Exception as error:  # a broken model folder fails in many ways, in several libraries
             cause = str(error).strip().partition("\n")[0][:160].rstrip(".")
             raise ModelError(

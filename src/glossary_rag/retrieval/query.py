@@ -17,6 +17,7 @@ SHORTHAND = {
     **{"wat": "what", "wut": "what", "wht": "what", "u": "you", "ur": "your", "pls": "please", "plz": "please"},
     **{"whats": "what is", "wats": "what is", "whos": "who is", "hows": "how is", "im": "I am"},
     **{"isnt": "isn't", "dont": "don't", "cant": "can't", "doesnt": "doesn't", "arent": "aren't"},
+    **{"didnt": "didn't", "wont": "won't", "wasnt": "wasn't", "theyre": "they're", "thats": "that is", "ive": "I have"},
     **{"abt": "about", "btw": "between", "diff": "difference", "thx": "thanks", "bc": "because"},
 }
 

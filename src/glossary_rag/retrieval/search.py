@@ -18,7 +18,8 @@ class Hit:
     id: int
     source: str
     passage: Passage
-    score: float
+    score: float  # orders one search's passages
+    similarity: float = 0.0  # the cosine, where the vector search found it
 
     def as_evidence(self) -> Evidence:
         passage = self.passage
@@ -28,7 +29,8 @@ class Hit:
 def search(query: Query, index: Snapshot, embedder: Embedder, limit: int) -> list[Hit]:
     """The best `limit` passages, then any others that the question names."""
     depth = max(CANDIDATES, limit)
-    near = _scaled(index.nearest(embedder.embed_queries([query.text])[0], depth))
+    cosines = dict(index.nearest(embedder.embed_queries([query.text])[0], depth))
+    near = _scaled(list(cosines.items()))
     matched = _scaled([*index.matching(topic_words(query.text), depth), (-1, 0.0)])
     named = {passage for term in query.terms for passage in term.ids[:CANDIDATES]}
     scores = {
@@ -38,7 +40,7 @@ def search(query: Query, index: Snapshot, embedder: Embedder, limit: int) -> lis
     }
     ranked = sorted(scores, key=lambda passage: (-scores[passage], passage))
     kept = ranked[:limit] + [passage for passage in ranked[limit:] if passage in named]
-    return [Hit(found.id, found.source, found.passage, scores[found.id]) for found in index.passages(kept)]
+    return [Hit(found.id, found.source, found.passage, scores[found.id], cosines.get(found.id, 0.0)) for found in index.passages(kept)]
 
 
 def _scaled(results: list[tuple[int, float]]) -> dict[int, float]:

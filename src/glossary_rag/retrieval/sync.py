@@ -22,9 +22,6 @@ from glossary_rag.errors import GlossaryError, InputError
 from glossary_rag.retrieval import sources, store, vectors
 from glossary_rag.retrieval.embedder import Embedder
 from glossary_rag.retrieval.sources import BUILT_IN, File
-from glossary_rag.retrieval.uploads import add_upload, remove_upload
-
-__all__ = ["Progress", "SyncReport", "add_upload", "ensure_index", "remove_upload", "sync"]
 
 log = logging.getLogger(__name__)
 

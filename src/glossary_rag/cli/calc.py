@@ -1,0 +1,79 @@
+"""glossary-rag calc: the calculator alone, by flags or by a question. It loads no model."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from glossary_rag import routing
+from glossary_rag.answer import Calculation, Event, Sentence
+from glossary_rag.calculator import calculate, describe_tools, load_catalog, summarize
+from glossary_rag.calculator.calls import input_names
+from glossary_rag.calculator.catalog import Catalog
+from glossary_rag.calculator.mentions import typed_value
+from glossary_rag.calculator.quantities import QUANTITIES
+from glossary_rag.calculator.tools import SPECS
+from glossary_rag.cli.common import show, show_answer, show_json
+from glossary_rag.composing import Draft
+from glossary_rag.errors import InputError
+from glossary_rag.history import checked_question
+from glossary_rag.settings import Settings
+
+INPUTS = list(dict.fromkeys(name for tool in SPECS for name in input_names(tool)))
+NOT_A_CALCULATION = (
+    "That isn't a calculation that I can read. Try \"How long does 2P take for a 70B model?\", "
+    "or see the tools with: glossary-rag calc --list"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: glossary-rag calc traffic --parameters 70B --scheme ZeRO-3 --bandwidth 400Gb/s"
+    parser.add_argument("words", nargs="*", metavar="QUESTION|TOOL", help="a question, or a tool followed by flags")
+    parser.add_argument("--list", action="store_true", help="show the tools and their flags")
+    parser.add_argument("--json", action="store_true", help="print the whole answer object")
+    parser.add_argument("--hardware", metavar="FILE", help="a YAML file of GPUs, links, models and defaults")
+    for name in INPUTS:
+        bare: dict[str, Any] = {"action": "store_const", "const": "yes"} if QUANTITIES[name].kind == "flag" else {}
+        parser.add_argument(_flag(name), dest=f"input_{name}", help=argparse.SUPPRESS, **bare)
+
+
+def run(args: argparse.Namespace, settings: Settings) -> int:
+    catalog = load_catalog(settings.hardware)
+    typed = {name: text for name in INPUTS if (text := getattr(args, f"input_{name}")) is not None}
+    if args.list or not (args.words or typed):
+        _list_tools(catalog, as_json=args.json)
+        return 0
+    draft = Draft(checked_question(" ".join(args.words) or "traffic"))
+    tool = draft.question.replace("-", "_")
+    if tool in SPECS or typed:
+        inputs = {name: typed_value(name, text, catalog) for name, text in typed.items()}
+        events = _events(draft, [calculate(tool, inputs, catalog=catalog)], "")
+    else:
+        try:
+            events = _events(draft, routing.by_reader(draft.question, (), catalog), NOT_A_CALCULATION)
+        except InputError as question_back:
+            events = _events(draft, [], str(question_back))
+    if args.json:
+        show_json(asdict(list(events)[-1]))
+    else:
+        show_answer(events)
+    return 0
+
+
+def _events(draft: Draft, calculations: list[Calculation], otherwise: str) -> Iterator[Event]:
+    draft.calculations = calculations
+    yield draft.say(Sentence(summarize(calculations), "calculator") if calculations else Sentence(otherwise, "none"))
+    yield draft.finish("calculator" if calculations else "clarify")
+
+
+def _list_tools(catalog: Catalog, *, as_json: bool) -> None:
+    tools = describe_tools(catalog)
+    if as_json:
+        show_json({"tools": {name: asdict(tool) for name, tool in tools.items()}})
+        return
+    for name, tool in tools.items():
+        show(f"{name}: {tool.description}\n    {' '.join(map(_flag, tool.schema['properties']))}\n")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

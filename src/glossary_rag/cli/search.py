@@ -1,0 +1,24 @@
+"""glossary-rag search: the ranked passages."""
+
+import argparse
+from dataclasses import asdict
+
+from glossary_rag.assistant import PASSAGES, Assistant
+from glossary_rag.cli.common import place, show, show_json
+from glossary_rag.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", nargs="+", metavar="QUERY")
+    parser.add_argument("--limit", type=int, default=PASSAGES, metavar="N", help="how many passages")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace, settings: Settings) -> int:
+    query = " ".join(args.query)
+    found = Assistant(settings).search(query, args.limit)
+    if args.json:
+        show_json({"query": query, "results": [asdict(passage) for passage in found]})
+    else:
+        show("\n\n".join(f"{n}. {place(p.source, p.heading, p.page)}\n{p.text}" for n, p in enumerate(found, 1)))
+    return 0

@@ -1,0 +1,93 @@
+"""Glossaries and tables in YAML and JSON. Every value stays as it was typed: NO is not false, nor 1.10 1.1."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from glossary_rag.documents.decoding import decode
+from glossary_rag.documents.elements import Element, Entry, Heading, UnreadableError, fold
+from glossary_rag.documents.paragraphs import paragraphs
+from glossary_rag.documents.passage import Block
+from glossary_rag.documents.tables import TERM_COLUMNS, entry
+
+MAX_DEPTH = 64
+MOST_GROWTH = 100  # how many times its own length a file's aliases may unfold to
+
+
+class Pairs(list[tuple[str, Any]]):
+    """A mapping in which a repeated key keeps both of its values."""
+
+
+def read_json(data: bytes) -> list[Element]:
+    text = decode(data).strip()
+    decoder = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=str, parse_int=str, strict=False)
+    values, at = [], 0
+    while at < len(text):  # one value, or one on each line
+        value, at = decoder.raw_decode(text, at)
+        values.append(value)
+        while text[at : at + 1].isspace():
+            at += 1
+    return list(_elements(values, "", 0))
+
+
+def read_yaml(data: bytes) -> list[Element]:
+    text = decode(data)
+    room = MOST_GROWTH * len(text) + 1000
+
+    def plain(node: yaml.Node, depth: int) -> Any:
+        nonlocal room
+        room -= 1 + len(node.value)
+        if room < 0 or depth > MAX_DEPTH:
+            raise UnreadableError(f"it unfolds to over {MOST_GROWTH} times its size, or {MAX_DEPTH} levels deep")
+        if isinstance(node, yaml.MappingNode):
+            return Pairs((_flat(plain(key, depth + 1)), plain(value, depth + 1)) for key, value in node.value)
+        return [plain(item, depth + 1) for item in node.value] if isinstance(node, yaml.SequenceNode) else node.value
+
+    return list(_elements([plain(node, 0) for node in yaml.compose_all(text, yaml.BaseLoader)], "", 0))
+
+
+def _elements(value: Any, name: str, depth: int) -> Iterator[Element]:
+    if depth > MAX_DEPTH:
+        raise UnreadableError(f"it is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, Pairs) and _is_record(value, name, depth):
+        fields = [(fold(key).replace("_", " "), _flat(item)) for key, item in value]
+        yield entry([("", name), *fields] if name and not _has_title(value) else fields)
+    elif _is_flat(value):
+        yield from [Entry(name, (Block(_flat(value), kind="cell"),))] if name and _flat(value) else paragraphs(_flat(value))
+    else:
+        if name:
+            yield Heading(name, depth)
+        for key, item in value if isinstance(value, Pairs) else (("", item) for item in value):
+            yield from _elements(item, fold(key), depth + 1)
+
+
+def _is_record(pairs: Pairs, name: str, depth: int) -> bool:
+    """Tell the fields of one thing from a mapping of terms to their definitions."""
+    if any(isinstance(item, list) and not _is_flat(item) for _, item in pairs):
+        return False
+    texts = [_flat(item) for _, item in pairs]
+    is_glossary = len(pairs) > 1 and all(len(text.split()) > 4 for text in texts)
+    has_field_names = any(key.lower() in ("definition", "description", "meaning", "answer") for key, _ in pairs)
+    return _has_title(pairs) or has_field_names or (depth > 1 and not (name and is_glossary))
+
+
+def _has_title(pairs: Pairs) -> bool:
+    return any(key.lower() in TERM_COLUMNS[:4] + TERM_COLUMNS[-1:] and len(_flat(item).split()) <= 20 for key, item in pairs) and (
+        not all(len(_flat(item).split()) > 4 for _, item in pairs) or len(pairs) <= 2
+    )
+
+
+def _is_flat(value: Any) -> bool:
+    if isinstance(value, Pairs):
+        return False
+    return not isinstance(value, list) or not any(isinstance(item, list) for item in value)
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(_flat(item) for item in value)
+    if isinstance(value, tuple):
+        return f"{value[0]}: {_flat(value[1])}"
+    return "" if value is None else fold(json.dumps(value) if isinstance(value, bool) else str(value))

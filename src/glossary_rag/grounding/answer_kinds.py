@@ -1,0 +1,50 @@
+"""The kind of answer that a question wants: a price, a date, a count, a command, a name."""
+
+import re
+from collections.abc import Sequence
+
+from glossary_rag.grounding.facts import Fact, facts_of
+from glossary_rag.retrieval.words import stems
+
+_AMOUNT = r"\d|(?i:\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|half|dozens?|\w+illions?|hundreds?|thousands?|once|twice|single|no|none)\b)"
+COMMAND = r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=][a-z]|\w\(\)|(?i:\b(run|type|use|with|call|press) )[\"“']|[Cc]trl|\$ "
+WHO = r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)|\bwhich (?:company|organi)"
+# What a question asks for, and what any answer to it would hold.
+KINDS_OF_ANSWER = {
+    r"\b(price|charge)|how (much|many)\b.*\b(cost|pay|dollars|euros)": r"[$€£¥]|(?i:dollar|euro|pound|cent|free|credit|\d\s?[GT]B|\dP\b)",
+    r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)": r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
+    r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)|\bwhat is the \w+ size\b": _AMOUNT,
+    r"\b(what|which) port\b": r"(?i)\bport \d|:\d{2,5}\b",
+    r"\b(what|which|latest) version\b": r"(?i:\bversion|release|\bv\d)|[A-Za-z] \d+\.\d",
+    r"\b(cheaper|more expensive)\b.*\b(than|or)\b": r"(?i)cheap|expensive|cost(s|ly|ing)|price",
+    r"\bhow many\b.*\bexactly|\bexactly how many|\bexact number": r"(?<![\w-])\d",
+    r"\b(what|which)( is)?( the)? (\w+ )?(percent|share|fraction|proportion)": r"%|\d/\d|(?i:percent|per cent|half|third|quarter|fifth|tenth)",
+    r"\b(in|many) (micro|milli|nano)seconds": r"\d ?([mµun]s|\w+seconds)\b",
+    r"\bwatts?\b": r"(?i)\d ?(k?w|watts?|kilowatts?)\b",
+    r"\b(what|which)\b.{0,25}\b(command|flag|variable|syntax|function call)\b|\bshortcut\b": COMMAND,
+    r"\bhow (do|can|to|should)( i| you| we)? (install|upgrade|uninstall|enable|disable)\b": rf"{COMMAND}|(?i:install|upgrade|enable|disable)",
+}
+
+
+def wants_exact_answer(question: str) -> bool:
+    return any(re.search(asks, question, re.IGNORECASE) for asks in KINDS_OF_ANSWER)
+
+
+def has_kind_of_answer(question: str, facts: Sequence[Fact]) -> bool:
+    """False if the question wants, say, a price or a date, and these sentences hold none."""
+    text = " ".join(f"{fact.label} {fact.text}" for fact in facts)
+    wanted = [answer for asks, answer in KINDS_OF_ANSWER.items() if re.search(asks, question, re.IGNORECASE)]
+    has_code = any(fact.kind == "code" for fact in facts_of(facts[0].hit))
+    if letters := re.search(r"\b(\w{2,6})\W* (?:stands? for|short for)", question):
+        return _spells_out(letters[1], " ".join(fact.in_context for fact in facts))
+    if re.search(WHO, question, re.IGNORECASE):
+        names = " ".join(re.findall(r"(?<=[\w,)] )[A-Z][a-z]\w*|^[A-Z]\w+", " ".join(fact.text for fact in facts[:2])))
+        if not stems(names) - stems(question):
+            return False
+    return all(re.search(answer, text) or (answer is COMMAND and has_code) for answer in wanted)
+
+
+def _spells_out(initials: str, text: str) -> bool:
+    """Whether the text gives an abbreviation's long form: in brackets, or as words with those initials."""
+    run = r"\w+[ -](?:\w{1,3}[ -])?".join(initials)
+    return bool(re.search(rf"(?i)\b{run}\w|\({initials}s?\)|{initials}s? \(|stands for|short for", text))
