@@ -141,7 +141,7 @@ class Assistant:
         if self.settings.writer == "model":
             model = self._language_model()
             try:
-                "".join(model.stream(writing.prompt("?", ""), max_tokens=1))
+                "".join(model.stream(writing.prompt("", "Note:"), max_tokens=1))
             except ModelError as error:
                 log.warning("%s Answers are quoted until it works.", error)
 

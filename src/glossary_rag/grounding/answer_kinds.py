@@ -11,7 +11,7 @@ COMMAND = r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=][a-z]|\w\(\)|(?i:\b
 WHO = r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)|\bwhich (?:company|organi)"
 # What a question asks for, and what any answer to it would hold.
 KINDS_OF_ANSWER = {
-    r"\b(price|charge)|how (much|many)\b.*\b(cost|pay|dollars|euros)": r"[$€£¥]|(?i:dollar|euro|pound|cent|free|credit|\d\s?[GT]B|\dP\b)",
+    r"^(?!.*\b(step|traffic|memory|bytes|gb|time|p)\b).*(\b(price|charge)|how (much|many)\b.*\b(costs?|pay|dollars|euros)\b|\bwhat does .* cost\W*$)": r"[$€£¥]|(?i:\b(dollar|euro|pound|cents|free|credit))|\dP\b",
     r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)": r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
     r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)|\bwhat is the \w+ size\b": _AMOUNT,
     r"\b(what|which) port\b": r"(?i)\bport \d|:\d{2,5}\b",

@@ -8,7 +8,7 @@ import re
 
 from glossary_rag.encoders import Entailment
 from glossary_rag.grounding.figures import figures
-from glossary_rag.retrieval.words import WORD, content_words, stem, stems, words
+from glossary_rag.retrieval.words import WORD, content_words, stem, stems, topic_words, words
 
 LEAST_SHARED = 0.45  # of the claim's words that the evidence holds
 LEAST_ENTAILED = 0.9
@@ -45,7 +45,7 @@ def fault(evidence: str, claim: str, question: str) -> str:
         return "a yes or no that the evidence doesn't give"
     if len(said) < 2 or len(said & held) < LEAST_SHARED * len(said):
         return "too few words of the evidence"
-    if (said - held) & stems(question):
+    if (said - held) & set(map(stem, topic_words(question))):
         return "takes the question's word for it"
     subject = SUBJECT.match(claim)
     if _names(claim) - held or (subject and stems(subject[1]) and not stems(subject[1]) & held):

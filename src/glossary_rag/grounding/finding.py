@@ -1,7 +1,7 @@
 """From a question's passages to the sentences that answer it, or to none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glossary_rag.encoders import Encoders
 from glossary_rag.grounding import judge, selection
@@ -13,6 +13,7 @@ from glossary_rag.retrieval.search import Hit
 from glossary_rag.retrieval.words import stems
 
 LEAST_MARGIN = -4.0  # below this, the reader's choice of sentence is worse than the reranker's
+SURE_MARGIN = 4.0
 LEAST_ALIKE = 0.6  # shared words of two sentences that speak of the same thing
 LEAST_CONTRADICTED = 0.95
 
@@ -35,7 +36,9 @@ def find(question: str, intent: Intent, hits: Sequence[Hit], index: Snapshot, en
         reading = judge.read(question, ranked, encoders.reader)
         if not judge.is_answered(intent, ranked, reading, index):
             return Finding([])
-        facts = selection.choose(intent, ranked, hits, reading.fact if reading.margin > LEAST_MARGIN else None)
+        found = reading.fact if reading.margin > LEAST_MARGIN else None
+        found = found if found is None or intent.kind == "fact" else replace(found, answer="")
+        facts = selection.choose(intent, ranked, hits, found, sure=reading.margin > SURE_MARGIN)
         others = [item.fact for item in ranked[:6]]
     for other in others if intent.kind != "comparison" else ():
         if _disagree(facts[0], other, encoders):

@@ -66,7 +66,7 @@ def rank(question: str, hits: Sequence[Hit], reranker: Reranker) -> list[Ranked]
     return sorted(ranked, key=lambda item: -item.score)
 
 
-def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None) -> list[Fact]:
+def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None, *, sure: bool) -> list[Fact]:
     """The answer's sentences, the most direct first. `found` is the one in which the reader saw the answer."""
     best = ranked[0]
     near = [
@@ -88,6 +88,8 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
         best_of = [next((item.fact for item in ranked if item.fact.hit == hit), None) for hit in entries]
         openings = [facts_of(hit)[0] if _is_entry(hit) else None for hit in entries]
         return fit(filter(None, [openings[0], near[0], found, openings[1:] and (openings[1] or best_of[1]), *near]))
+    if sure and intent.kind == "fact" and found == best.fact:
+        return fit(near[:1] + [item.fact for item in ranked[1:2] if best.score - item.score <= NEAR_BEST])
     if intent.kind == "procedure":
         return fit([near[0], *_steps_after(near[0]), *near], 100, MOST_STEPS)
     if _words(near) < LEAST_WORDS or intent.kind == "reason":  # a reason often follows the statement
