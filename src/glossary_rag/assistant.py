@@ -30,6 +30,7 @@ from glossary_rag.retrieval.index import Index, Snapshot
 from glossary_rag.retrieval.query import Query, read_query
 from glossary_rag.retrieval.search import search
 from glossary_rag.retrieval.sync import ensure_index
+from glossary_rag.resources import Resources
 from glossary_rag.settings import Settings, load_settings
 
 PASSAGES = 5
@@ -43,12 +44,7 @@ class Assistant:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or load_settings()
-        self._catalog = load_catalog(settings.hardware)
-        self._embedder = Embedder(settings.embedder, lambda: choose_device(settings))
-        self._index = Index(settings.index, self._embedder)
-        self._encoders = Encoders(settings)
-        self._model: LanguageModel | None = None
-        self._loading = threading.Lock()
+        self.resources = Resources(settings)
         self._places = threading.Semaphore(settings.max_queue + 1)
 
     def ask(self, question: str, history: History = ()) -> Answer:
@@ -82,7 +78,7 @@ class Assistant:
         results, assumed = describe_results(draft.calculations), describe_assumed(draft.calculations)
         explanation = None
         if [calculation.tool for calculation in draft.calculations] == ["ranks"]:
-            with self._snapshot() as index:
+            with self.resources.snapshot() as index:
                 explanation = explain_link(draft.calculations[0], index)
         if explanation:
             yield draft.found([explanation.hit.as_evidence()])
@@ -94,11 +90,11 @@ class Assistant:
         yield draft.finish("calculator")
 
     def _from_documents(self, draft: Draft, last: Turn) -> Iterator[Event]:
-        with self._snapshot() as index:
+        with self.resources.snapshot() as index:
             query, intent = self._understand(draft.question, last, index)
-            hits = search(query, index, self._embedder, PASSAGES)
+            hits = search(query, index, self.resources.embedder, PASSAGES)
             yield draft.found([hit.as_evidence() for hit in hits[:PASSAGES]])
-            finding = find(query.text, intent, hits, index, self._encoders)
+            finding = find(query.text, intent, hits, index, self.resources.encoders)
         draft.reached("judged")
         draft.topic = topic_of(intent, finding.facts[0] if finding.facts else None)
         if not finding.facts:
@@ -116,11 +112,11 @@ class Assistant:
         written: list[Fact] = []
         if by_model and self.settings.writer == "model":
             try:
-                for piece in writing.write(question, facts, self._language_model(), self._encoders.entailment):
+                for piece in writing.write(question, facts, self.resources.model(), self.resources.encoders.entailment):
                     written.append(piece.fact)
                     yield piece
             except ModelError as error:
-                if self._model is None:
+                if self.resources.loaded_model is None:
                     raise  # a model that can't be loaded is a fault of the set-up, and won't pass by itself
                 draft.notice = f"This answer is quoted, because the model failed. {error}"
         yield from writing.quote((fact for fact in facts if fact not in written), written[-1] if written else None)
@@ -130,36 +126,38 @@ class Assistant:
         if limit < 1:
             raise InputError(f"The limit is {limit}. Ask for 1 passage or more.")
         text = checked_question(query)
-        with self._snapshot() as index:
-            hits = search(read_query(text, index, self._encoders.reranker.is_english), index, self._embedder, limit)
+        with self.resources.snapshot() as index:
+            hits = search(read_query(text, index, self.resources.encoders.reranker.is_english), index, self.resources.embedder, limit)
         return [hit.as_evidence() for hit in hits[:limit]]
 
     def warm_up(self) -> None:
         """Load the index and every model, and cache the fixed prompt, so that the first question is quick."""
-        self.search("warm up")
-        self._encoders.warm_up()
+        with self.resources.snapshot(allow_empty=True) as index:
+            index.nearest(self.resources.embedder.embed_queries(["warm up"])[0], 1)
+        routing.by_reader("What is 2P for 7B on 8 GPUs?", (), self.resources.catalog)
+        self.resources.encoders.warm_up()
         if self.settings.writer == "model":
-            model = self._language_model()
+            model = self.resources.model()
             try:
                 "".join(model.stream(writing.prompt("", "Note:"), max_tokens=1))
             except ModelError as error:
                 log.warning("%s Answers are quoted until it works.", error)
 
     def _calculate(self, question: str, last: Turn) -> list[Calculation]:
-        calculations = routing.by_reader(question, last.calls, self._catalog)
-        if calculations or not routing.is_doubtful(question, self._catalog):
+        calculations = routing.by_reader(question, last.calls, self.resources.catalog)
+        if calculations or not routing.is_doubtful(question, self.resources.catalog):
             return calculations
-        return routing.by_model(question, last.calls, self._catalog, self._ask_for_call)
+        return routing.by_model(question, last.calls, self.resources.catalog, self._ask_for_call)
 
     def _ask_for_call(self, examples: Sequence[tuple[str, str]], question: str, schema: Mapping[str, Any]) -> str:
         if self.settings.writer == "model":
             with self._place_in_queue(), suppress(ModelError):
                 prompt = conversation(INSTRUCTION, examples, question)
-                return "".join(self._language_model().stream(prompt, max_tokens=LONGEST_CALL, schema=schema))
+                return "".join(self.resources.model().stream(prompt, max_tokens=LONGEST_CALL, schema=schema))
         raise InputError(UNSURE)
 
     def _understand(self, question: str, last: Turn, index: Snapshot) -> tuple[Query, Intent]:
-        is_english = self._encoders.reranker.is_english
+        is_english = self.resources.encoders.reranker.is_english
         query = read_query(question, index, is_english)
         if alone := resolve(query, read_intent(query), last.topic, last.question):
             query = read_query(alone, index, is_english)
@@ -172,24 +170,17 @@ class Assistant:
             if replies.small_talk(question):
                 continue
             try:
-                calculations = routing.by_reader(question, last.calls, self._catalog)
+                calculations = routing.by_reader(question, last.calls, self.resources.catalog)
             except InputError:
                 continue
             if calculations:
                 last = Turn(question, calls=tuple(Call(each.tool, each.inputs) for each in calculations))
                 continue
-            with self._snapshot() as index:
+            with self.resources.snapshot() as index:
                 query, intent = self._understand(question, last, index)
-                hits = [] if intent.terms else search(query, index, self._embedder, 1)
+                hits = [] if intent.terms else search(query, index, self.resources.embedder, 1)
             last = Turn(question, topic_of(intent, facts_of(hits[0])[0] if hits else None))
         return last
-
-    @contextmanager
-    def _snapshot(self) -> Iterator[Snapshot]:
-        if not self.settings.read_only:
-            ensure_index(self.settings.index, self._embedder)
-        with self._index.snapshot() as index:
-            yield index
 
     @contextmanager
     def _place_in_queue(self) -> Iterator[None]:
@@ -199,8 +190,3 @@ class Assistant:
             yield
         finally:
             self._places.release()
-
-    def _language_model(self) -> LanguageModel:
-        with self._loading:
-            self._model = self._model or load_model(self.settings)
-            return self._model

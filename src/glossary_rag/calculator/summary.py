@@ -1,6 +1,6 @@
 """Calculations as an answer: the result first, the defaults last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from glossary_rag.answer import Calculation
@@ -27,8 +27,7 @@ def describe_results(calculations: Sequence[Calculation]) -> str:
     comparable = len({(view.tool, view.lead) for view in views}) == 1 and views[0].tool not in ("ranks", "convert")
     if len(views) > 1 and comparable:
         return _side_by_side(views)
-    write: Callable[[View], str] = lambda view: SENTENCES[view.tool](view)  # noqa: E731
-    return " ".join(map(write, views))
+    return " ".join(SENTENCES[view.tool](view) for view in views)
 
 
 def describe_assumed(calculations: Sequence[Calculation]) -> str:
@@ -40,9 +39,7 @@ def _side_by_side(views: list[View]) -> str:
     lead = views[0].lead
     if lead == "fits":
         lead = "per_gpu_bytes"
-    names = dict.fromkeys(name for view in views for name in view.inputs if name not in ("find", "unit"))
-    varied = [name for name in names if len({view.inputs.get(name) for view in views}) > 1]
-    labels = [_label(view, varied) for view in views]
+    varied, labels = _varied(views), case_labels(views)
     cases = [f"{label}: {_figures(view, lead, brief=len(views) > 3)}" for label, view in zip(labels, views, strict=True)]
     sized = not _SIZES & set(varied) and any(name in views[0] for name in _SIZES) and lead != "largest_parameters"
     heading = QUANTITIES[lead].title + (f" for {views[0].subject(precision='precision' not in varied)}" if sized else "")
@@ -54,6 +51,16 @@ def _side_by_side(views: list[View]) -> str:
     if views[0].tool == "memory":
         parts.append("Activations come on top.")
     return " ".join(filter(None, parts))
+
+
+def case_labels(views: Sequence[View]) -> list[str]:
+    """What sets each case apart from the others."""
+    return [_label(view, _varied(views)) for view in views]
+
+
+def _varied(views: Sequence[View]) -> list[str]:
+    names = dict.fromkeys(name for view in views for name in view.inputs if name not in ("find", "unit"))
+    return [name for name in names if len({view.inputs.get(name) for view in views}) > 1]
 
 
 def _label(view: View, varied: list[str]) -> str:

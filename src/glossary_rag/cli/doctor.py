@@ -70,7 +70,7 @@ def _self_test(assistant: Assistant) -> None:
     for answer in answers:
         verdict = "ok" if KNOWN[answer.question] in answer.answer else "FAILED"
         _line(verdict, f"{answer.question} ({answer.writer}, {answer.timings['total']:.2f} s) {answer.answer}")
-    pieces = assistant._language_model().stream([Message("user", "Tell a long story.")], max_tokens=TIMED_TOKENS)
+    pieces = assistant.resources.model().stream([Message("user", "Tell a long story.")], max_tokens=TIMED_TOKENS)
     times = [time.perf_counter() for _ in pieces]
     if len(times) > 1:
         _line("speed", f"{(len(times) - 1) / (times[-1] - times[0]):.1f} tokens per second, without drafts")

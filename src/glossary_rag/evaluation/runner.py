@@ -64,7 +64,7 @@ def describe_setup(assistant: Assistant) -> str:
     settings = assistant.settings
     files = sorted(Path(glossary_rag.__file__).parent.rglob("*.py"))
     files += [settings.hardware] if settings.hardware and settings.hardware.is_file() else []
-    with assistant._snapshot() as index:
+    with assistant.resources.snapshot() as index:
         generation = index.generation
     return digest(
         [hashlib.sha256(path.read_bytes()).hexdigest() for path in files],

@@ -9,8 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, ConfigDict, Field
 
 from glossary_rag.answer import Answer, Calculation, Event, Evidence, Found, Sentence
-from glossary_rag.assistant import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS
-from glossary_rag.calculator import TOOLS, calculate, summarize
+from glossary_rag.history import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS
+from glossary_rag.calculator import calculate, describe_tools, summarize
 from glossary_rag.errors import GlossaryError
 from glossary_rag.web import responses
 from glossary_rag.web.responses import json_response
@@ -50,7 +50,7 @@ class CalcBody(Body):
 
 
 def api_routes(service: Service) -> APIRouter:
-    router = APIRouter()
+    router, catalog = APIRouter(), service.assistant.resources.catalog
 
     @router.post("/api/ask", response_model=Answer, tags=["assistant"])
     async def ask(body: AskBody, request: Request) -> Response:
@@ -70,13 +70,13 @@ def api_routes(service: Service) -> APIRouter:
     @router.get("/api/calc", tags=["assistant"])
     async def tools() -> Response:
         """List the calculator's tools, each with the JSON schema of its inputs."""
-        return json_response({"tools": []})
+        return json_response({"tools": {name: asdict(tool) for name, tool in describe_tools(catalog).items()}})
 
     @router.post("/api/calc", response_model=Calculation, tags=["assistant"])
     def calc(body: CalcBody) -> Response:
         """Call one calculator tool. `answer` is the result in words."""
-        calculation = calculate(body.tool, body.inputs, catalog=service.assistant.catalog)
-        return json_response({"answer": summarize(calculation), **asdict(calculation)})
+        calculation = calculate(body.tool, body.inputs, catalog=catalog)
+        return json_response({"answer": summarize([calculation]), **asdict(calculation)})
 
     @router.get("/healthz", tags=["operations"])
     async def health() -> Response:

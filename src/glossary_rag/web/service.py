@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from glossary_rag.answer import Answer, Event, History
 from glossary_rag.assistant import Assistant
 from glossary_rag.errors import BusyError, GlossaryError, InputError
-from glossary_rag.retrieval.sync import sync
+from glossary_rag.retrieval.sync import Progress, SyncReport, sync
 from glossary_rag.web.monitoring import Monitor
 
 # Beyond those that wait for the model: room for answers being written, and for calculated ones.
@@ -68,9 +68,13 @@ class Service:
     def start(self) -> None:
         """Bring the index in step with its sources and load the models. Raises GlossaryError."""
         if not self.settings.read_only:
-            sync(self.settings, self.assistant.embedder)
+            for name, reason in self.sync().skipped.items():
+                log.warning("Skipped %s: %s.", name, reason)
         self.assistant.warm_up()
         self._started.set()
+
+    def sync(self, progress: Progress | None = None) -> SyncReport:
+        return sync(self.settings.index, self.assistant.resources.embedder, progress=progress)
 
     def begin_stopping(self) -> None:
         self.stopping = True
@@ -78,6 +82,9 @@ class Service:
 
     def close(self) -> None:
         self._pool.shutdown()
+
+    def wait_until_started(self) -> None:
+        self._started.wait()
 
     def require_ready(self, patience: float = STARTUP_PATIENCE_SECONDS) -> None:
         if not self._started.wait(patience):

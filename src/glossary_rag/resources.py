@@ -1,0 +1,38 @@
+"""What answering needs loaded: the catalog, the index and the models. Each loads when first used."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from glossary_rag.calculator import load_catalog
+from glossary_rag.device import choose_device
+from glossary_rag.encoders import Encoders
+from glossary_rag.llm import LanguageModel, load_model
+from glossary_rag.retrieval.embedder import Embedder
+from glossary_rag.retrieval.index import Index, Snapshot
+from glossary_rag.retrieval.sync import ensure_index
+from glossary_rag.settings import Settings
+
+
+class Resources:
+    def __init__(self, settings: Settings) -> None:
+        self.catalog = load_catalog(settings.hardware)
+        self.embedder = Embedder(settings.embedder, lambda: choose_device(settings))
+        self.encoders = Encoders(settings)
+        self.loaded_model: LanguageModel | None = None
+        self._settings = settings
+        self._index = Index(settings.index, self.embedder)
+        self._loading = threading.Lock()
+
+    @contextmanager
+    def snapshot(self, allow_empty: bool = False) -> Iterator[Snapshot]:
+        """The index as it is now. A folder that has none gets one of the built-in glossary."""
+        if not self._settings.read_only:
+            ensure_index(self._settings.index, self.embedder)
+        with self._index.snapshot(allow_empty) as index:
+            yield index
+
+    def model(self) -> LanguageModel:
+        with self._loading:
+            self.loaded_model = self.loaded_model or load_model(self._settings)
+            return self.loaded_model

@@ -1,0 +1,56 @@
+"""The Gradio page. Every piece of text reaches it through an escaping template, never as Markdown."""
+
+from pathlib import Path
+
+import gradio as gr
+from fastapi import FastAPI
+from starlette.routing import Mount
+
+from glossary_rag.web import address
+from glossary_rag.web.guard import MAX_UPLOAD_BYTES
+from glossary_rag.web.page import calculator, chat, documents, evaluation, glossary
+from glossary_rag.web.page.fence import Fence
+from glossary_rag.web.rendering import render
+from glossary_rag.web.service import Service
+
+FOLDER = Path(__file__).parent
+TABS = {"Chat": chat, "Calculator": calculator, "Glossary": glossary, "Documents": documents, "Evaluation": evaluation}
+MOST_WAITING = 256  # events of the page
+HOUR = 3600
+
+
+def mount_page(app: FastAPI, service: Service) -> None:
+    def header() -> str:
+        model = service.assistant.resources.loaded_model
+        return render("header.html", model=model.info if model else None, settings=service.settings)
+
+    def header_when_ready() -> str:
+        service.wait_until_started()
+        return header()
+
+    with gr.Blocks(title="glossary-rag", analytics_enabled=False, delete_cache=(HOUR, HOUR)) as page:
+        page.load(header_when_ready, outputs=gr.HTML(header()), show_progress="hidden")
+        for name, module in TABS.items():
+            with gr.Tab(name) as tab:
+                module.build(page, tab, service)
+    page.queue(max_size=MOST_WAITING, default_concurrency_limit=None, api_open=False)
+    gr.mount_gradio_app(
+        app,
+        page,
+        "/",
+        footer_links=[],
+        run_history=False,
+        root_path=address.root_path(service.settings) or None,
+        show_error=False,
+        max_file_size=MAX_UPLOAD_BYTES,
+        ssr_mode=False,
+        enable_monitoring=False,
+        pwa=False,
+        mcp_server=False,
+        theme=gr.themes.Default(primary_hue="teal", neutral_hue="slate"),
+        css_paths=FOLDER / "page.css",
+        head=f"<script>{(FOLDER / 'page.js').read_text('utf-8')}</script>",
+    )
+    mount = app.routes[-1]
+    assert isinstance(mount, Mount)
+    mount.app = Fence(mount.app, address.root_path(service.settings))
