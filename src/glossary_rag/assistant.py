@@ -8,13 +8,10 @@ from typing import Any
 
 from glossary_rag import routing
 from glossary_rag.answer import Answer, Calculation, Event, Evidence, History, Sentence
-from glossary_rag.calculator import load_catalog
 from glossary_rag.calculator.model_calls import INSTRUCTION, UNSURE
 from glossary_rag.calculator.reader import Call
 from glossary_rag.calculator.summary import describe_assumed, describe_results
 from glossary_rag.composing import Draft
-from glossary_rag.device import choose_device
-from glossary_rag.encoders import Encoders
 from glossary_rag.errors import BusyError, InputError, ModelError
 from glossary_rag.grounding import replies, writing
 from glossary_rag.grounding.conversation import resolve, topic_of
@@ -23,14 +20,11 @@ from glossary_rag.grounding.finding import find
 from glossary_rag.grounding.intent import Intent, read_intent
 from glossary_rag.grounding.links import explain_link
 from glossary_rag.history import Turn, checked_question, split_history
-from glossary_rag.llm import LanguageModel, load_model
 from glossary_rag.llm.protocol import conversation
-from glossary_rag.retrieval.embedder import Embedder
-from glossary_rag.retrieval.index import Index, Snapshot
+from glossary_rag.resources import Resources
+from glossary_rag.retrieval.index import Snapshot
 from glossary_rag.retrieval.query import Query, read_query
 from glossary_rag.retrieval.search import search
-from glossary_rag.retrieval.sync import ensure_index
-from glossary_rag.resources import Resources
 from glossary_rag.settings import Settings, load_settings
 
 PASSAGES = 5
@@ -127,7 +121,12 @@ class Assistant:
             raise InputError(f"The limit is {limit}. Ask for 1 passage or more.")
         text = checked_question(query)
         with self.resources.snapshot() as index:
-            hits = search(read_query(text, index, self.resources.encoders.reranker.is_english), index, self.resources.embedder, limit)
+            hits = search(
+                read_query(text, index, self.resources.encoders.reranker.is_english),
+                index,
+                self.resources.embedder,
+                limit,
+            )
         return [hit.as_evidence() for hit in hits[:limit]]
 
     def warm_up(self) -> None:

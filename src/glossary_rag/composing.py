@@ -47,7 +47,9 @@ class Draft:
     def finish(self, route: Route) -> Answer:
         self.reached("total")
         writers = {sentence.writer for sentence in self.sentences} - {"none"}
-        writer: Writer = "calculator" if self.calculations else "mixed" if len(writers) > 1 else next(iter(writers), "none")
+        writer: Writer = (
+            "calculator" if self.calculations else "mixed" if len(writers) > 1 else next(iter(writers), "none")
+        )
         return Answer(
             question=self.question,
             answer=" ".join(map(str, self.sentences)),

@@ -102,18 +102,12 @@ def _torch_obstacle() -> Obstacle | None:
 def diagnose(driver: int | None, torch_cuda: str | None, torch_version: str) -> Obstacle:
     """Explain why torch sees no GPU, from the driver's major version and the CUDA that torch was built for."""
     if driver is None:
-        return Obstacle(
-            "no NVIDIA driver was found", "Install the driver, or set device: cpu.", expected=True
-        )
+        return Obstacle("no NVIDIA driver was found", "Install the driver, or set device: cpu.", expected=True)
     build = next((build for oldest, build in TORCH_BUILDS if driver >= oldest), None)
     if build is None:
-        return Obstacle(
-            f"NVIDIA driver {driver} is too old", f"Install driver {TORCH_BUILDS[0][0]} or later."
-        )
+        return Obstacle(f"NVIDIA driver {driver} is too old", f"Install driver {TORCH_BUILDS[0][0]} or later.")
     release = torch_version.partition("+")[0]
-    install = (
-        f"Run: pip install torch=={release}+{build} --index-url https://download.pytorch.org/whl/{build}"
-    )
+    install = f"Run: pip install torch=={release}+{build} --index-url https://download.pytorch.org/whl/{build}"
     if torch_cuda is None:
         return Obstacle("the installed torch was built without CUDA", install)
     if int(torch_cuda.partition(".")[0]) > int(build[2:4]):

@@ -71,7 +71,9 @@ class Reranker(_PairEncoder):
         """The model's vocabulary holds the commonest 20,000 or so English words, and serves as a dictionary."""
         roots = {word.removeprefix(prefix).removesuffix(suffix) for prefix in PREFIXES for suffix in SUFFIXES}
         roots |= {variant for root in roots - {word} for variant in (f"{root}e", re.sub(r"(.)\1$", r"\1", root))}
-        return any(root in self._vocabulary for root in roots if root == word or len(root) > 2 + (not word.endswith("ing")))
+        return any(
+            root in self._vocabulary for root in roots if root == word or len(root) > 2 + (not word.endswith("ing"))
+        )
 
     @cached_property
     def _vocabulary(self) -> frozenset[str]:

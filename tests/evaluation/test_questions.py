@@ -85,9 +85,9 @@ def test_semicolons_may_separate_cells(read):
     assert read("q.csv", "kind;question\nx;a, b\n") == [Question("a, b", "q1", "x")]
 
 
-def test_a_misspelt_key_is_pointed_out(read, warnings_logged):
+def test_a_misspelt_key_is_pointed_out(read, logged):
     read("q.jsonl", '{"question": "a", "mention": ["b"], "author": "c"}')
-    assert warnings_logged == ["q.jsonl: the key 'mention' is ignored. Did you mean 'mentions'?"]
+    assert logged == ["q.jsonl: the key 'mention' is ignored. Did you mean 'mentions'?"]
 
 
 @pytest.mark.parametrize(

@@ -77,9 +77,7 @@ def test_the_summary_adds_up():
     assert (summary["percent_right"], summary["by_kind"]["a"]["right"]) == (25, 1)
     assert list(summary["retrieval"].values()) == pytest.approx([3, 1 / 3, 2 / 3, 2 / 3, 0.5])
     assert summary["latency"]["all"] == {"answers": 4, "p50": 2, "p90": 4, "p95": 4, "max": 4}
-    assert report.as_text(outcomes).endswith(
-        "5 questions. 25.0% right and 25.0% wrong of 4 scored. 1 failed."
-    )
+    assert report.as_text(outcomes).endswith("5 questions. 25.0% right and 25.0% wrong of 4 scored. 1 failed.")
 
 
 def test_text_stays_text_in_every_report():

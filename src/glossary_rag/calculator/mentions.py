@@ -87,7 +87,7 @@ _FIGURES = [
     ("steps", r"#~(?:training |optimizer )?(?:steps|iterations)\b"),
     ("failures", r"# (?:\w+ ){0,2}?(?:failures|interruptions|crashes|stops)\b"),
     ("local_rank", r"local (?:rank|index|gpu|id)≈#"),
-    ("gpus_per_node", rf"#x?SKIP?(?:GPUSSKIP?)?EACH ?NODES|#x?SKIP(?:GPUS )?(?:each|apiece|in each|on each|inside)\b"
+    ("gpus_per_node", r"#x?SKIP?(?:GPUSSKIP?)?EACH ?NODES|#x?SKIP(?:GPUS )?(?:each|apiece|in each|on each|inside)\b"
                       r"(?! (?:is|has|slow|fail|with|of|achiev|at|having|gpu|rank|step|hold|send|runn))"
                       r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,2}#-(?:way|gpu)|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node≈#"
                       r"|NODES,? (?:HAS|are|x|times|each|\*) ?#(?:x?SKIP?GPUS|(?![\w%]| (?:NODES|or|and \d)))"
@@ -251,9 +251,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def _catalog_patterns(catalog: Catalog, slot: str) -> list[tuple[str, str]]:
     """The longest names first, so that "A100 40GB" is not read as "A100"."""
     spellings = {
-        normalize(spelling): name
-        for name, row in catalog.entries(slot).items()
-        for spelling in (name, *row.aliases)
+        normalize(spelling): name for name, row in catalog.entries(slot).items() for spelling in (name, *row.aliases)
     }
     patterns = []
     for spelling in sorted(spellings, key=len, reverse=True):
@@ -278,5 +276,12 @@ def typed_value(name: str, text: str, catalog: Catalog) -> Any:
     scanned = scan(text, catalog)
     if len(scanned.of(slot)) == 1 and not scanned.rest.strip("@ "):
         return scanned.of(slot)[0].value
-    example = {"bytes": "80 GB", "rate": "50 GB/s", "time": "30 min", "flops": "400 TFLOPS", "share": "40%", "large": "70B"}
+    example = {
+        "bytes": "80 GB",
+        "rate": "50 GB/s",
+        "time": "30 min",
+        "flops": "400 TFLOPS",
+        "share": "40%",
+        "large": "70B",
+    }
     raise InputError(f"{quantity.title} is {text[:40]!r}. Write it like this: {example.get(quantity.kind, '8')}")

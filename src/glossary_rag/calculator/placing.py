@@ -93,14 +93,18 @@ def _with_role(scan: Scan, mention: Mention, tool: str) -> Mention:
 
 def _refined(mention: Mention, before: str, after: str, scan: Scan) -> Mention:
     if mention.slot == "slow_chance":
-        is_good = re.search(r"on time|\bfast\b|\bfine\b|normal|healthy|within|under|\bok\b|meets?", before[-35:] + after[:25])
+        is_good = re.search(
+            r"on time|\bfast\b|\bfine\b|normal|healthy|within|under|\bok\b|meets?", before[-35:] + after[:25]
+        )
         is_bad = re.search(r"slow|\blate\b|straggl|\blag", before[-25:] + after[:25])
         return replace(mention, value=1 - mention.value) if is_good and (mention.value > 0.5 or not is_bad) else mention
     if mention.slot == "peak_flops" and not re.search(r"mfu|peak|%|utiliz", scan.text):
         return replace(mention, slot="achieved_flops")
     if mention.slot == "mtbf":
         near = f"{before} {after[:16]}"
-        unit = re.findall(r"(?:each|per|single|every|an?|1|individual)[ -](gpu|card|node)\b|(?<!\d )\b(gpu|node) mtbf", near)
+        unit = re.findall(
+            r"(?:each|per|single|every|an?|1|individual)[ -](gpu|card|node)\b|(?<!\d )\b(gpu|node) mtbf", near
+        )
         unit = unit or re.findall(r"(?:(gpu|card)|(node))s?\b[^.]*\b(?:each|apiece)\b", near)
         if unit and scan.of("gpus", "nodes") and not re.search(r"cluster(?:'s)? mtbf(?: of| is)? $", before):
             return replace(mention, slot="node_mtbf" if "node" in unit[-1] else "gpu_mtbf")
@@ -114,7 +118,11 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
     if tool == "traffic" and not scan.of("rank"):
         for link, words in (("NVLink", INSIDE), ("InfiniBand", BETWEEN)):
             match = re.search(words, scan.rest)
-            if match and not scan.of("rate") and not any(found.value != "NVLink" for found in scan.of("link") if link != "NVLink"):
+            if (
+                match
+                and not scan.of("rate")
+                and not any(found.value != "NVLink" for found in scan.of("link") if link != "NVLink")
+            ):
                 yield Mention("link", link, *match.span())
     if tool == "traffic" and not scan.of("scheme"):
         # P alone is a case of its own in "P, 2P and 3P".
@@ -122,12 +130,19 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
             yield Mention("multiple", 1.0, *match.span())
         if not scan.of("multiple") and (match := re.search(REPEATED, scan.text)):
             yield Mention("multiple", float(match[1] or (3 if re.search("tri|thr", match[0]) else 2)), *match.span())
-        if not scan.of("multiple") and (match := re.search(r"grad\w* (?:sync|averag)|(?:sync|averag)\w* (?:the )?grad", scan.text)):
+        if not scan.of("multiple") and (
+            match := re.search(r"grad\w* (?:sync|averag)|(?:sync|averag)\w* (?:the )?grad", scan.text)
+        ):
             yield Mention("scheme", "all-reduce", *match.span())
     if tool == "stragglers" and not scan.of("share") and (match := re.search(r"\bp(9\d)\b", scan.text)):
         yield Mention("slow_chance", 1 - int(match[1]) / 100, *match.span())
     if tool == "stragglers" and (match := re.search(r"(?<![\w.])0\.\d+", scan.rest)):
-        yield _refined(Mention("slow_chance", float(match[0]), *match.span()), scan.text[: match.start()], scan.text[match.end() :], scan)
+        yield _refined(
+            Mention("slow_chance", float(match[0]), *match.span()),
+            scan.text[: match.start()],
+            scan.text[match.end() :],
+            scan,
+        )
     if tool == "training_time" and any(found.value == 8 for found in scan.of("flops_per_token")):
         yield Mention("recompute", True, 0, 0)
     if tool == "memory":
@@ -137,7 +152,11 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
 def _holdings(scan: Scan) -> list[str]:
     text = scan.text
     whole = re.search(r"(?:training|model|full|total) states?|weights,? (?:\w+ )?grad", text)
-    if not whole and re.search(r"optimizer states?|adam states?", scan.rest) and not re.search(r"weights|includ|with ", text):
+    if (
+        not whole
+        and re.search(r"optimizer states?|adam states?", scan.rest)
+        and not re.search(r"weights|includ|with ", text)
+    ):
         return ["optimizer state"]
     if not whole and re.search(r"(?:just|only) (?:the )?gradients|gradients (?:alone|only|take)", text):
         return ["gradients"]

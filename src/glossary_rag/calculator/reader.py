@@ -17,13 +17,19 @@ from glossary_rag.errors import InputError
 
 MOST_CASES = 4
 LONGEST_FOLLOW_UP = 25  # words
-EXAMPLE = re.compile(r"\b(?:(?:the|our|class|that|running|worked)(?: \w+)?(?:'s)? (?:example|default)|defaults|(?:class|course|session|lecture|usual|standard|reference)(?:'s)? model)\b")
+EXAMPLE = re.compile(
+    r"\b(?:(?:the|our|class|that|running|worked)(?: \w+)?(?:'s)? (?:example|default)|defaults|(?:class|course|session|lecture|usual|standard|reference)(?:'s)? model)\b"
+)
 CONTINUES = re.compile(
     r"^\W*(?:ok(?:ay)?|and|so|now|then|but|also|what about|how about|what if|same|make|try|redo|switch|change|actually"
     r"|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
 )
-NEW_TOPIC = re.compile(r"(?:new|different|another|separate|unrelated) (?:question|topic)|\bunrelated\b|\bforget (?:that|it)")
-COMPARES = re.compile(r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b|\bmore\b|\bratio")
+NEW_TOPIC = re.compile(
+    r"(?:new|different|another|separate|unrelated) (?:question|topic)|\bunrelated\b|\bforget (?:that|it)"
+)
+COMPARES = re.compile(
+    r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b|\bmore\b|\bratio"
+)
 SCALED = {
     "gpu|card|node|world|cluster": ("gpus", "nodes"),
     "model|param|big|large|size": ("parameters", "p_bytes"),
@@ -122,7 +128,11 @@ def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog, fin
     mentions = place(scan, tool) + _bare_numbers(scan, tool, previous) + _scaled(scan, previous)
     values = _values(scan, mentions, start)
     _settle(values, scan, tool, catalog)
-    keeps_its_ask = previous and previous[0].tool == tool and not re.search(r"\b(?:how|what|which)\b(?! about| if)|\bfit", scan.text)
+    keeps_its_ask = (
+        previous
+        and previous[0].tool == tool
+        and not re.search(r"\b(?:how|what|which)\b(?! about| if)|\bfit", scan.text)
+    )
     find = find or (None if keeps_its_ask and "find" in previous[0].inputs else _find(scan, tool, values))
     unit = asking.asked_unit(scan.rest[start:end])
     stated = {name: value for name, value in (("find", find), ("unit", unit)) if value}
@@ -146,7 +156,9 @@ def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> dict[str, li
     values: dict[str, list[Any]] = {}
     for slot in dict.fromkeys(mention.slot for mention in mentions):
         found = [mention for mention in mentions if mention.slot == slot]
-        refused = r"(?:\bnot|instead of|rather than|n't|no longer|forget)(?: an?| the| in| on| over| use| using| have)* $"
+        refused = (
+            r"(?:\bnot|instead of|rather than|n't|no longer|forget)(?: an?| the| in| on| over| use| using| have)* $"
+        )
         if slot in ("gpus", "nodes"):  # in "what does one GPU hold?", that is no count
             found = [mention for mention in found if mention.value != 1] or found
         if not COMPARES.search(scan.text[focus:]) and slot != "rank":
@@ -183,11 +195,19 @@ def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalo
         del values["nodes"]
     for count in ("gpus", "nodes"):
         is_aside = tool in ("traffic", "ranks") or {"gpus", "nodes"} <= values.keys()
-        if values.get(count) == [1] and is_aside and not re.search(r"(?:on|only|just|with|size(?: of| is)?) 1\b", scan.text):
+        if (
+            values.get(count) == [1]
+            and is_aside
+            and not re.search(r"(?:on|only|just|with|size(?: of| is)?) 1\b", scan.text)
+        ):
             del values[count]
     if tool == "stragglers" and "nodes" in values and not re.search(r"gpu|rank|card", scan.text):
         values["gpus"] = values.pop("nodes")  # the servers themselves are what may be slow
-    if tool == "memory" and values.get("holding") == ["training state"] and values.get("bytes_per_parameter", [16])[0] <= 4:
+    if (
+        tool == "memory"
+        and values.get("holding") == ["training state"]
+        and values.get("bytes_per_parameter", [16])[0] <= 4
+    ):
         values["bytes_per_weight"] = values.pop("bytes_per_parameter")
     if tool == "memory" and len(values.get("precision", ())) > 1 and re.search(r"master|moments", scan.text):
         del values["precision"]  # it only spells out mixed precision
@@ -265,7 +285,9 @@ def _bare_numbers(scan: Scan, tool: str, previous: Sequence[Call]) -> list[Menti
     counting = r"(?:from|at|ranks?(?: \w+){0,2}|gpt|llama|qwen|version|gen|chapter|page|slide|week|day|lab|question|problem|exercise|step)[ -]$"
     bare = [
         match
-        for match in re.finditer(rf"{NUMBER}(?=[?,!]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|instead|then)\b)", scan.rest)
+        for match in re.finditer(
+            rf"{NUMBER}(?=[?,!]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|instead|then)\b)", scan.rest
+        )
         if not re.search(counting, scan.rest[: match.start()])
     ]
     if not bare:
@@ -275,7 +297,11 @@ def _bare_numbers(scan: Scan, tool: str, previous: Sequence[Call]) -> list[Menti
         slot = "rank" if "rank" in counts else next((name for name in counts if name != "gpus_per_node"), None)
         if slot and (slot == "rank" or len(counts) <= 2):
             return [Mention(slot, number(match[0]), *match.span()) for match in bare]
-    if tool == "ranks" and len(scan.of("rank")) == 1 and re.search(r"(?:and|to|with|as) $", scan.rest[: bare[0].start()]):
+    if (
+        tool == "ranks"
+        and len(scan.of("rank")) == 1
+        and re.search(r"(?:and|to|with|as) $", scan.rest[: bare[0].start()])
+    ):
         return [Mention("rank", number(bare[0][0]), *bare[0].span())]
     needed = {"traffic": ("parameters", "model", "size"), "memory": ("parameters", "model", "size")}.get(tool)
     speaks_of_input = r"(?:bandwidth|speed|link|model|size|memory|\bp for|params?|parameters)(?: \w+)?[ =:]+$"
@@ -317,7 +343,7 @@ def _slots_of_call(call: Call) -> set[str]:
 
 
 def _scaled(scan: Scan, previous: Sequence[Call]) -> list[Mention]:
-    """"Double the GPUs", "half as many nodes"."""
+    """ "Double the GPUs", "half as many nodes"."""
     match = SCALING.search(scan.text)
     if not match or not previous:
         return []

@@ -56,7 +56,11 @@ def _model_size(v: View) -> str:
 def one_link_note(v: View) -> str:
     crosses = "between_seconds" in v or "hierarchical_seconds" in v or "replica_seconds" in v
     link = v.value("link") or ""
-    if crosses or "between_bandwidth" in v or (link and "inside_bandwidth" not in v and not link.startswith(("NV", "PCI"))):
+    if (
+        crosses
+        or "between_bandwidth" in v
+        or (link and "inside_bandwidth" not in v and not link.startswith(("NV", "PCI")))
+    ):
         return "A time between nodes assumes one link; a node that uses all its NICs is several times faster."
     return ""
 
@@ -114,7 +118,9 @@ def _exact_figures(v: View) -> dict[str, str]:
     elif "hierarchical_seconds" in v:
         figures["hierarchical"] = f"The hierarchical form takes {v['hierarchical_seconds']}."
     if "replica_bytes" in v:
-        figures["HSDP"] = f"That stays inside the node; between nodes it sends {v['replica_bytes']} in {v['replica_seconds']}."
+        figures["HSDP"] = (
+            f"That stays inside the node; between nodes it sends {v['replica_bytes']} in {v['replica_seconds']}."
+        )
         if "across_bytes" in v:
             figures["HSDP"] += f" Exact rings send {v['inside_bytes']} inside and {v['across_bytes']} between."
     return figures
@@ -232,7 +238,9 @@ def _kv_cache(v: View) -> str:
         return f"At most {v['most_sequences']} sequences of {v['tokens']} tokens fit in {v['free_bytes']}, at {each}."
     if "kv_bytes" not in v:
         return f"The KV cache{of} takes {each}."
-    cache = f"The KV cache{of} is {v['kv_bytes']} for {v.counted('batch', 'sequence')} of {v['tokens']} tokens, at {each}."
+    cache = (
+        f"The KV cache{of} is {v['kv_bytes']} for {v.counted('batch', 'sequence')} of {v['tokens']} tokens, at {each}."
+    )
     if v.lead != "serving_bytes":
         return cache
     fits = "fits" if v.value("serving_bytes") <= v.value("cluster_bytes") else "does not fit"
@@ -296,7 +304,9 @@ def _failures(v: View) -> str:
     mtbf = f"The cluster fails once every {_with_days(v, 'mtbf')} on average (its MTBF)."
     if "failure_chance" not in v:
         return mtbf + (f" That is {v['gpu_mtbf']} per GPU." if "gpu_mtbf" in v.results else "")
-    chance = f"The chance of a failure within {v['duration']} is {v['failure_chance']}, and of none {v['survival_chance']}."
+    chance = (
+        f"The chance of a failure within {v['duration']} is {v['failure_chance']}, and of none {v['survival_chance']}."
+    )
     count = f"Expect {v['failures']} failures in {v['duration']}."
     return " ".join({"failure_chance": [chance, mtbf], "failures": [count, mtbf]}.get(v.lead, [mtbf, chance, count]))
 
@@ -309,7 +319,9 @@ def _checkpoint(v: View) -> str:
     if v.lead == "write_bandwidth":
         parts[v.lead] = f"Writing {v['checkpoint_bytes']} in {v['write_seconds']} needs {v['write_bandwidth']}."
     elif "write_bandwidth" in v:
-        parts["write_seconds"] = f"Writing {v['checkpoint_bytes']} takes {v['write_seconds']} at {v['write_bandwidth']}."
+        parts["write_seconds"] = (
+            f"Writing {v['checkpoint_bytes']} takes {v['write_seconds']} at {v['write_bandwidth']}."
+        )
     if "overhead" in v:
         every = f" every {v['interval']}" if "interval" in v else " at the best interval"
         parts["overhead"] = f"Saving takes {v['overhead']} of the time: {v['write_seconds']}{every}."
@@ -322,7 +334,10 @@ def _checkpoint(v: View) -> str:
         parts["lost_share"] = f"Saving and redoing lost work cost about {v['lost_share']} of the time."
         if v.value("write_seconds") > v.value("mtbf") / 2:
             parts["lost_share"] = "The formula needs saves far shorter than the MTBF, so it is only a rough guide here."
-    return " ".join(sorted(parts.values(), key=lambda text: text != parts.get(v.lead))) or f"A save takes {v['write_seconds']}."
+    return (
+        " ".join(sorted(parts.values(), key=lambda text: text != parts.get(v.lead)))
+        or f"A save takes {v['write_seconds']}."
+    )
 
 
 def _convert(v: View) -> str:

@@ -14,9 +14,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _VALUES = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL[1:])})\b"
 _UNDER_1000 = rf"(?:(?:{_UNDER_100}|a)[ -]hundred\b(?:[ -](?:and )?{_UNDER_100})?|{_UNDER_100})"
-_NUMBER_IN_WORDS = re.compile(
-    rf"\b(?:(?:{_UNDER_1000}|a) thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})"
-)
+_NUMBER_IN_WORDS = re.compile(rf"\b(?:(?:{_UNDER_1000}|a) thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})")
 
 # Words worth mending when they are one slip away. A short word is one slip from too many others.
 _KEYWORDS = (

@@ -40,9 +40,13 @@ def _side_by_side(views: list[View]) -> str:
     if lead == "fits":
         lead = "per_gpu_bytes"
     varied, labels = _varied(views), case_labels(views)
-    cases = [f"{label}: {_figures(view, lead, brief=len(views) > 3)}" for label, view in zip(labels, views, strict=True)]
+    cases = [
+        f"{label}: {_figures(view, lead, brief=len(views) > 3)}" for label, view in zip(labels, views, strict=True)
+    ]
     sized = not _SIZES & set(varied) and any(name in views[0] for name in _SIZES) and lead != "largest_parameters"
-    heading = QUANTITIES[lead].title + (f" for {views[0].subject(precision='precision' not in varied)}" if sized else "")
+    heading = QUANTITIES[lead].title + (
+        f" for {views[0].subject(precision='precision' not in varied)}" if sized else ""
+    )
     parts = [f"{heading}, {'; '.join(cases)}."]
     if len(views) == 2:
         parts.append(_difference(views, labels, lead))

@@ -57,7 +57,9 @@ def show(value: float | str, kind: Kind, unit: str = "") -> str:
         case "count":
             return f"{value:.0f}" if value < 10_000 else digits(value)
         case "large":
-            scale, suffix = next(s for s in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, "")) if value >= s[0] or s[0] == 1)
+            scale, suffix = next(
+                s for s in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, "")) if value >= s[0] or s[0] == 1
+            )
             return f"{digits(value / scale, 4)}{suffix}"
         case "share":
             # A chance that is nearly certain must not print as certain.

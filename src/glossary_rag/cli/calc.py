@@ -21,7 +21,7 @@ from glossary_rag.settings import Settings
 
 INPUTS = list(dict.fromkeys(name for tool in SPECS for name in input_names(tool)))
 NOT_A_CALCULATION = (
-    "That isn't a calculation that I can read. Try \"How long does 2P take for a 70B model?\", "
+    'That isn\'t a calculation that I can read. Try "How long does 2P take for a 70B model?", '
     "or see the tools with: glossary-rag calc --list"
 )
 

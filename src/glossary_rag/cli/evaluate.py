@@ -110,9 +110,7 @@ def _check_outputs(source: Path, outputs: Sequence[Path]) -> None:
     used = {source.resolve()}
     for path in outputs:
         if path.resolve() in used:
-            raise InputError(
-                f"{path} is named twice and would be overwritten. Give each output its own file."
-            )
+            raise InputError(f"{path} is named twice and would be overwritten. Give each output its own file.")
         used.add(path.resolve())
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

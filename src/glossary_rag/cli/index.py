@@ -19,9 +19,7 @@ MOST_LISTED = 20  # names of each kind of change; every skipped file is named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files and folders to add; 'built-in' is the glossary"
-    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders to add; 'built-in' is the glossary")
     parser.add_argument("--remove", action="append", default=[], metavar="PATH", help="drop a source")
     parser.add_argument(
         "--rebuild", action="store_true", help="read everything again: after a change of embedder, or damage"

@@ -52,9 +52,7 @@ def _sections(elements: Sequence[Element], tokens: Tokens) -> Iterator[Section]:
             yield Section(headings, blocks, page, any(block.label for block in blocks))
 
 
-def _place(
-    elements: Sequence[Element], tokens: Tokens
-) -> Iterator[tuple[tuple[str, ...], Paragraph | Entry]]:
+def _place(elements: Sequence[Element], tokens: Tokens) -> Iterator[tuple[tuple[str, ...], Paragraph | Entry]]:
     """Pair each paragraph and entry with the headings above it."""
     elements = [element for element in elements if not _is_empty(element)]
     stack: list[Heading] = []
@@ -70,9 +68,7 @@ def _place(
         if isinstance(element, Heading):
             while stack and stack[-1].level >= element.level:
                 stack.pop()
-            childless = following is None or (
-                isinstance(following, Heading) and following.level <= element.level
-            )
+            childless = following is None or (isinstance(following, Heading) and following.level <= element.level)
             if childless or not fits(element.text):
                 yield path(), Paragraph(Block(element.text), element.page)
             else:
@@ -133,9 +129,7 @@ def _split_block(block: Block, target: int, tokens: Tokens) -> Iterator[Block]:
     if block.label and _size(block.label, tokens) > target // 3:
         block = Block(str(block), kind=block.kind)
     text, room = block.text, target - (_size(f"{block.label}:", tokens) if block.label else 0)
-    units = (
-        [line.span() for line in re.finditer(r".+", text)] if block.kind == "code" else sentence_spans(text)
-    )
+    units = [line.span() for line in re.finditer(r".+", text)] if block.kind == "code" else sentence_spans(text)
     spans = list(_cut_to_fit(text, units, room, tokens))
     sizes = [size for _, _, size in spans]
     even = math.ceil(sum(sizes) / math.ceil(sum(sizes) / room) * 1.15)

@@ -43,7 +43,9 @@ def _elements(parent: Node) -> Iterator[Element]:
             yield Heading(fold(_text(node).replace("`", "")), int(node.tag[1]))
         elif node.type == "paragraph":
             first = next((child for child in node.children[0].children if _text(child)), node)
-            number = f"{parent.info}. " if parent.type == "list_item" and parent.info and node is parent.children[0] else ""
+            number = (
+                f"{parent.info}. " if parent.type == "list_item" and parent.info and node is parent.children[0] else ""
+            )
             yield from paragraphs(number + _text(node), _text(first) if first.type == "strong" else "")
         elif node.type in ("fence", "code_block"):
             yield Paragraph(Block(node.content.strip("\n"), kind="code"))
@@ -51,9 +53,7 @@ def _elements(parent: Node) -> Iterator[Element]:
             is_markup = MARKUP.match(node.content.lstrip())
             yield from html.read_text(node.content) if is_markup else paragraphs(node.content)
         elif node.type == "table":
-            header, *rows = (
-                [_text(cell) for cell in row.children] for part in node.children for row in part.children
-            )
+            header, *rows = ([_text(cell) for cell in row.children] for part in node.children for row in part.children)
             yield from table(header, rows)
         else:
             yield from _elements(node)

@@ -34,7 +34,9 @@ def read_docx(data: bytes) -> list[Element]:
     document = docx.Document(unpacked(data))
     elements: list[Element] = []
     # Content controls wrap paragraphs and tables, and the library's own walk passes them over.
-    for node in document.element.body.xpath("(. | .//w:sdtContent[not(ancestor::w:tbl or ancestor::w:p)])/*[self::w:p or self::w:tbl]"):
+    for node in document.element.body.xpath(
+        "(. | .//w:sdtContent[not(ancestor::w:tbl or ancestor::w:p)])/*[self::w:p or self::w:tbl]"
+    ):
         if node.tag.endswith("}tbl"):
             rows = Table(node, document).rows
             elements += _table([[_word_text(cell._tc) for cell in dict.fromkeys(row.cells)] for row in rows])
@@ -45,9 +47,13 @@ def read_docx(data: bytes) -> list[Element]:
 
 def _word_text(node: Any) -> str:
     """The text as it reads with tracked changes accepted, links and text boxes included."""
-    parts = node.xpath(".//*[self::w:t or self::w:tab or self::w:br or self::w:p or self::w:noBreakHyphen][not(ancestor::*[local-name()='Fallback' or local-name()='moveFrom'])]")
+    parts = node.xpath(
+        ".//*[self::w:t or self::w:tab or self::w:br or self::w:p or self::w:noBreakHyphen][not(ancestor::*[local-name()='Fallback' or local-name()='moveFrom'])]"
+    )
     marks = {"noBreakHyphen": "-"}
-    return "".join((part.text or "") if part.tag.endswith("}t") else marks.get(part.tag.rpartition("}")[2], " ") for part in parts)
+    return "".join(
+        (part.text or "") if part.tag.endswith("}t") else marks.get(part.tag.rpartition("}")[2], " ") for part in parts
+    )
 
 
 def _word_paragraph(paragraph: Any, text: str) -> list[Element]:

@@ -81,7 +81,9 @@ def _without_margins(pages: Sequence[Sequence[Line]]) -> list[Line]:
     def pattern(line: Line) -> tuple[str, int]:
         return re.sub(r"\b\d{1,4}$|^\d{1,4}\b|\d+ of \d+", "0", line.text), round(line.bottom / 10)
 
-    edges = [{min(page, key=lambda line: line.bottom), max(page, key=lambda line: line.bottom)} for page in pages if page]
+    edges = [
+        {min(page, key=lambda line: line.bottom), max(page, key=lambda line: line.bottom)} for page in pages if page
+    ]
     seen = Counter(pattern(line) for edge in edges for line in edge)
     margins = {
         line for edge in edges for line in edge if seen[pattern(line)] > max(2, len(pages) / 2) or line.text.isdigit()
@@ -106,7 +108,9 @@ def _continues(group: Sequence[Line], line: Line) -> bool:
     last, first = group[-1], group[0]
     drop = last.bottom - line.bottom
     if _is_row(first):
-        return drop < 3 * line.size and (_is_row(line) or (drop < 1.3 * line.size and line.cells[0][0] > first.cells[0][0] + 20))
+        return drop < 3 * line.size and (
+            _is_row(line) or (drop < 1.3 * line.size and line.cells[0][0] > first.cells[0][0] + 20)
+        )
     if abs(line.size - last.size) > 1 or _is_row(line) or BULLET.match(line.text) or NUMBERED.match(line.text):
         return False
     is_short = last.right < max(line.right, first.right) - 8 * line.size

@@ -80,9 +80,7 @@ def _pieces(lines: Sequence[str], width: int | None) -> list[Piece]:
         elif end < len(lines) and RULE.fullmatch(lines[end]) and _is_short(fold(line)):
             piece = Heading(fold(line), 1 if "=" in lines[end] else 2)
         else:
-            while (
-                end < len(lines) and _runs_on(lines[end - 1], lines[end], width) and not table_at(lines, end)
-            ):
+            while end < len(lines) and _runs_on(lines[end - 1], lines[end], width) and not table_at(lines, end):
                 end += 1
             piece = Line(fold(" ".join(lines[at:end])), spaced)
         if piece:
@@ -93,13 +91,7 @@ def _pieces(lines: Sequence[str], width: int | None) -> list[Piece]:
 
 def _runs_on(line: str, following: str, width: int | None) -> bool:
     line, words = line.rstrip(), following.split(maxsplit=1)
-    if (
-        not words
-        or not width
-        or len(line) > WIDEST_WRAP
-        or RULE.fullmatch(following)
-        or HASHES.match(following)
-    ):
+    if not words or not width or len(line) > WIDEST_WRAP or RULE.fullmatch(following) or HASHES.match(following):
         return False
     ended = SENTENCE_END.search(line)
     full = len(line) + 1 + len(words[0]) > width * 0.9
@@ -158,11 +150,7 @@ def _heading_level(pieces: Sequence[Piece], at: int) -> int:
         return 0
     if after and after.text[0].isdigit() and not after.text.startswith(f"{number[1]}."):
         return 0
-    if (
-        before
-        and before.text[0].isdigit()
-        and not number[1].startswith(f"{before.text.split()[0].rstrip('.')}.")
-    ):
+    if before and before.text[0].isdigit() and not number[1].startswith(f"{before.text.split()[0].rstrip('.')}."):
         return 0
     return 2 + number[1].count(".")
 

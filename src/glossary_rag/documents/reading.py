@@ -35,7 +35,9 @@ def load(path: Path) -> bytes:
     """Return a file's bytes. Raises UnreadableError, without opening it, for a wrong type or size."""
     if path.suffix.lower() not in SUFFIXES:
         newer = NEWER_FORMS.get(path.suffix.lower())
-        raise UnreadableError(f"{path.suffix} is not a type that can be read" + (f"; save it as {newer}" if newer else ""))
+        raise UnreadableError(
+            f"{path.suffix} is not a type that can be read" + (f"; save it as {newer}" if newer else "")
+        )
     if not stat.S_ISREG(path.stat().st_mode):
         raise UnreadableError("it is not a regular file")  # reading a pipe would wait for ever
     if path.stat().st_size > MAX_FILE_MB * 10**6:

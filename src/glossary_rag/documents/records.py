@@ -55,7 +55,9 @@ def _elements(value: Any, name: str, depth: int) -> Iterator[Element]:
         fields = [(fold(key).replace("_", " "), _flat(item)) for key, item in value]
         yield entry([("", name), *fields] if name and not _has_title(value) else fields)
     elif _is_flat(value):
-        yield from [Entry(name, (Block(_flat(value), kind="cell"),))] if name and _flat(value) else paragraphs(_flat(value))
+        yield from (
+            [Entry(name, (Block(_flat(value), kind="cell"),))] if name and _flat(value) else paragraphs(_flat(value))
+        )
     else:
         if name:
             yield Heading(name, depth)
@@ -74,9 +76,9 @@ def _is_record(pairs: Pairs, name: str, depth: int) -> bool:
 
 
 def _has_title(pairs: Pairs) -> bool:
-    return any(key.lower() in TERM_COLUMNS[:4] + TERM_COLUMNS[-1:] and len(_flat(item).split()) <= 20 for key, item in pairs) and (
-        not all(len(_flat(item).split()) > 4 for _, item in pairs) or len(pairs) <= 2
-    )
+    return any(
+        key.lower() in TERM_COLUMNS[:4] + TERM_COLUMNS[-1:] and len(_flat(item).split()) <= 20 for key, item in pairs
+    ) and (not all(len(_flat(item).split()) > 4 for _, item in pairs) or len(pairs) <= 2)
 
 
 def _is_flat(value: Any) -> bool:

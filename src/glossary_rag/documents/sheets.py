@@ -84,15 +84,27 @@ def grid(rows: Sequence[Sequence[str]], delimiter: str = "") -> list[Element]:
     if not usual:
         return [element for row in rows for element in paragraphs(max(row))]
     start = next(at for at, count in enumerate(filled) if count > 1 and (count * 2 > usual[0][0]))
-    if start + 1 < len(rows) and filled[start] < filled[start + 1] == usual[0][0] and rows[start][0] and is_header(rows[start + 1]):
+    if (
+        start + 1 < len(rows)
+        and filled[start] < filled[start + 1] == usual[0][0]
+        and rows[start][0]
+        and is_header(rows[start + 1])
+    ):
         start += not any(re.search(r"\d", cell) for cell in rows[start + 1])  # a note, such as "Exported, 1 May"
     above = [" ".join(filter(None, row)) for row in rows[:start]]
     title: list[Element] = [Heading(line.lstrip("# "), 2) for line in above[:1]]
     title += (element for line in above[1:] for element in paragraphs(line))
     header, body = rows[start], rows[start + 1 :]
-    if not body or not is_header(header) or sum(bool(re.fullmatch(r"[\d.,%-]+", cell)) for cell in header) * 2 >= len(header):
+    if (
+        not body
+        or not is_header(header)
+        or sum(bool(re.fullmatch(r"[\d.,%-]+", cell)) for cell in header) * 2 >= len(header)
+    ):
         return [*title, *table([], rows[start:])]
     width = max(at for at, name in enumerate(header, 1) if name)
     if delimiter and width == len(header):  # an unquoted delimiter in the last column is part of its text
-        body = [[*row[: width - 1], f"{delimiter} ".join(filter(None, row[width - 1 :]))] if len(row) > width else row for row in body]
+        body = [
+            [*row[: width - 1], f"{delimiter} ".join(filter(None, row[width - 1 :]))] if len(row) > width else row
+            for row in body
+        ]
     return [*title, *table(header, body)]

@@ -34,17 +34,10 @@ def _pipe_table(lines: Sequence[str], at: int) -> tuple[TextTable, int] | None:
         caption = header.pop(0).strip()  # copied from a web page, the caption is glued to the header
     end = at + 1
     while end < len(lines) and "|" in lines[end]:
-        if (
-            end > at + 1
-            and lines[end].lstrip()[0] != "|"
-            and end + 1 < len(lines)
-            and _is_rule(lines[end + 1])
-        ):
+        if end > at + 1 and lines[end].lstrip()[0] != "|" and end + 1 < len(lines) and _is_rule(lines[end + 1]):
             break  # the next table's header
         end += 1
-    return TextTable(
-        header, [_cells(line) for line in lines[at + 1 : end] if not _is_rule(line)], caption
-    ), end
+    return TextTable(header, [_cells(line) for line in lines[at + 1 : end] if not _is_rule(line)], caption), end
 
 
 def _cells(line: str) -> list[str]:

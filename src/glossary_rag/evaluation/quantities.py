@@ -54,7 +54,4 @@ _FIGURE = re.compile(
 
 
 def find_figures(text: str) -> list[Figure]:
-    return [
-        Figure(float(match["digits"].replace(",", "")), match["unit"] or "")
-        for match in _FIGURE.finditer(text)
-    ]
+    return [Figure(float(match["digits"].replace(",", "")), match["unit"] or "") for match in _FIGURE.finditer(text)]

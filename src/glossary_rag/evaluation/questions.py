@@ -153,9 +153,7 @@ def _csv_records(text: str) -> Records:
                 continue
             for row in rows:
                 if any(cell.strip() for cell in row[len(names) :]):
-                    raise _Unreadable(
-                        f"line {rows.line_num} has too many cells. Quote those that hold {delimiter!r}"
-                    )
+                    raise _Unreadable(f"line {rows.line_num} has too many cells. Quote those that hold {delimiter!r}")
                 if any(cell.strip() for cell in row):
                     yield f"line {rows.line_num}", dict(zip(names, row, strict=False))
         except csv.Error as error:
@@ -226,9 +224,7 @@ def _figure(item: Any) -> Figure:
     if not 0 <= value < math.inf:
         raise ValueError(f"{str(item)[:60]!r} in 'numbers' has no value of 0 or more. Write it like 60 GB")
     if unit.strip() not in UNITS:
-        raise ValueError(
-            f"the unit {unit.strip()!r} is unknown. Use one like GB, GB/s, s, x, % or P, or none"
-        )
+        raise ValueError(f"the unit {unit.strip()!r} is unknown. Use one like GB, GB/s, s, x, % or P, or none")
     return Figure(value, unit.strip())
 
 

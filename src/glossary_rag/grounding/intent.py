@@ -42,7 +42,9 @@ DEFINITION_WORDS = frozenset(
     def signify signifying word concept idea overview give understand plain english simple terms words short sentence used heard provide
     """.split()
 )
-DEFINING = _any(r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*|\bstands? for\b")
+DEFINING = _any(
+    r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*|\bstands? for\b"
+)
 NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
 SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
 NAMING = _any(
@@ -94,7 +96,9 @@ def read_intent(query: Query) -> Intent:
     if ANALOGY.search(query.text):
         return Intent("analogy", focus, query.terms, beyond(ANALOGY.sub("", focus)))
     is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
-    if is_choice or (COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)):
+    if is_choice or (
+        COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)
+    ):
         return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))
     if PROCEDURE.search(focus):
         return intent("procedure")
@@ -126,5 +130,7 @@ def _focus(text: str) -> str:
     asking = [sentence for sentence in split_sentences(text) if ASKING.search(sentence)]
     if len(asking) != 1 or len(text.split()) < 8:
         return text
-    points_back = not WANTS_FACT.search(asking[0]) and re.search(r"\b(we|it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE)
+    points_back = not WANTS_FACT.search(asking[0]) and re.search(
+        r"\b(we|it|that|this|they|them|those|these|one|the (word|term))\b", asking[0], re.IGNORECASE
+    )
     return text if points_back or NAMING.search(asking[0]) or len(content_words(asking[0])) < 2 else asking[0]

@@ -66,7 +66,9 @@ def rank(question: str, hits: Sequence[Hit], reranker: Reranker) -> list[Ranked]
     return sorted(ranked, key=lambda item: -item.score)
 
 
-def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None, *, sure: bool) -> list[Fact]:
+def choose(
+    intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None, *, sure: bool
+) -> list[Fact]:
     """The answer's sentences, the most direct first. `found` is the one in which the reader saw the answer."""
     best = ranked[0]
     near = [
@@ -93,7 +95,9 @@ def choose(intent: Intent, ranked: Sequence[Ranked], hits: Sequence[Hit], found:
     if intent.kind == "procedure":
         return fit([near[0], *_steps_after(near[0]), *near], 100, MOST_STEPS)
     if _words(near) < LEAST_WORDS or intent.kind == "reason":  # a reason often follows the statement
-        near[1:1] = [fact for fact in facts_of(near[0].hit) if (fact.position - 1, fact.part) == (near[0].position, near[0].part)]
+        near[1:1] = [
+            fact for fact in facts_of(near[0].hit) if (fact.position - 1, fact.part) == (near[0].position, near[0].part)
+        ]
     if intent.kind == "reason" and intent.terms:
         near += definition(intent.terms[0], hits)[:1]
     return fit(near)
@@ -114,7 +118,11 @@ def _steps_after(fact: Fact) -> list[Fact]:
 
 
 def _is_entry(hit: Hit) -> bool:
-    return any(block.label for block in hit.passage.blocks) and hit.passage.blocks[0].kind != "code" and facts_of(hit)[0].part == "body"
+    return (
+        any(block.label for block in hit.passage.blocks)
+        and hit.passage.blocks[0].kind != "code"
+        and facts_of(hit)[0].part == "body"
+    )
 
 
 def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET, most: int = MOST_SENTENCES) -> list[Fact]:

@@ -56,9 +56,7 @@ class Piece:
     by_model: bool
 
 
-def write(
-    question: str, facts: Sequence[Fact], model: LanguageModel, entailment: Entailment
-) -> Iterator[Piece]:
+def write(question: str, facts: Sequence[Fact], model: LanguageModel, entailment: Entailment) -> Iterator[Piece]:
     """Yield the model's sentences until one fails the check. Raises ModelError.
 
     On a CPU every token costs, so the model writes only the sentence that answers.
@@ -72,7 +70,9 @@ def write(
     is_plain = bool(left[0].answer) and len(question.split()) <= LONGEST_PLAIN_QUESTION
     allowed = stems(notes) if is_brief else None
     draft = " ".join(fact.text for fact in left)
-    reply = model.stream(prompt(question if is_plain or not is_brief else "", notes), max_tokens=len(notes) // 3 + 20, draft=draft)
+    reply = model.stream(
+        prompt(question if is_plain or not is_brief else "", notes), max_tokens=len(notes) // 3 + 20, draft=draft
+    )
     with closing(reply):
         for sentence in _sentences(reply, allowed, draft[-12:]):
             fact = max(left, key=lambda fact: len(stems(fact.text) & stems(sentence)))
@@ -99,7 +99,9 @@ def quote(facts: Iterable[Fact], after: Fact | None) -> Iterator[Piece]:
     for fact in facts:
         is_new = after is None or after.hit != fact.hit
         text = fact.shown
-        text = f"{fact.label}: {text}" if fact.label and (is_new or after is None or after.label != fact.label) else text
+        text = (
+            f"{fact.label}: {text}" if fact.label and (is_new or after is None or after.label != fact.label) else text
+        )
         if is_new and fact.needs_its_title:
             text = f"{fact.title}: {text}"
         yield Piece(text, fact, by_model=False)

@@ -64,5 +64,11 @@ def _is_convertible(name: str) -> bool:
     try:
         config = json.loads((model_folder(name) / "config.json").read_bytes())
     except (OSError, ValueError) as error:
-        raise ModelError(f"'{name}' has no readable config.json. Name a chat model in the transformers format.") from error
-    return config.get("model_type") in CONVERTIBLE and not config.get("use_sliding_window") and "quantization_config" not in config
+        raise ModelError(
+            f"'{name}' has no readable config.json. Name a chat model in the transformers format."
+        ) from error
+    return (
+        config.get("model_type") in CONVERTIBLE
+        and not config.get("use_sliding_window")
+        and "quantization_config" not in config
+    )

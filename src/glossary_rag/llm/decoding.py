@@ -28,9 +28,7 @@ class Context(Protocol):
 class Decoder:
     """Writes one reply. It feeds the model only the tokens that the context doesn't hold yet."""
 
-    def __init__(
-        self, context: Context, prompt: Prompt, prefixes: PrefixCache, stops: Collection[int]
-    ) -> None:
+    def __init__(self, context: Context, prompt: Prompt, prefixes: PrefixCache, stops: Collection[int]) -> None:
         self._context = context
         self._prompt = prompt
         self._prefixes = prefixes

@@ -34,9 +34,7 @@ class Graph:
         self.add_named(operator, [output], *inputs, **attributes)
         return output
 
-    def add_named(
-        self, operator: str, outputs: list[str], *inputs: str | NDArray[Any], **attributes: Any
-    ) -> None:
+    def add_named(self, operator: str, outputs: list[str], *inputs: str | NDArray[Any], **attributes: Any) -> None:
         names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
         self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
 

@@ -63,9 +63,7 @@ class Embedder:
                 encode = self._model.encode_query if role == "query" else self._model.encode_document
                 batch = [texts[at] for at in order[start : start + BATCH]]
                 prefix = self._prefixes.get(role)
-                batches.append(
-                    encode(batch, prompt=prefix, normalize_embeddings=True, show_progress_bar=False)
-                )
+                batches.append(encode(batch, prompt=prefix, normalize_embeddings=True, show_progress_bar=False))
         if not batches:
             return np.empty((0, 0), np.float32)
         vectors: Vectors = np.concatenate(batches).astype(np.float32)[np.argsort(order)]

@@ -156,9 +156,7 @@ class Snapshot:
     def vocabulary(self) -> frozenset[str]:
         """Every word as it is spelled, in lower case."""
         if self._derived.vocabulary is None:
-            self._derived.vocabulary = frozenset(
-                row[0] for row in self._db.execute("SELECT term FROM vocabulary")
-            )
+            self._derived.vocabulary = frozenset(row[0] for row in self._db.execute("SELECT term FROM vocabulary"))
         return self._derived.vocabulary
 
     def documents(self) -> list[DocumentInfo]:
@@ -174,19 +172,14 @@ class Snapshot:
             "SELECT min(passages.id), title, headings, source FROM passages JOIN documents ON documents.id = document"
             " WHERE title != '' GROUP BY document, headings ORDER BY source, 1"
         )
-        return [
-            EntryInfo(first, title, " > ".join(json.loads(path)), source)
-            for first, title, path, source in rows
-        ]
+        return [EntryInfo(first, title, " > ".join(json.loads(path)), source) for first, title, path, source in rows]
 
     def _rebuild_faiss(self) -> Any:
         index = vectors.build(self._db)
         try:
             with store.reading(self._folder) as newest:
                 if newest and store.meta(newest, "generation") == self.generation:
-                    vectors.write_draft(index, self._folder, self.generation).replace(
-                        self._folder / vectors.FILE
-                    )
+                    vectors.write_draft(index, self._folder, self.generation).replace(self._folder / vectors.FILE)
                     log.info("Rebuilt %s from the record.", vectors.FILE)
         except OSError:
             pass  # a read-only or full disk; the index in memory serves as well

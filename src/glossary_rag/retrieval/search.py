@@ -34,13 +34,15 @@ def search(query: Query, index: Snapshot, embedder: Embedder, limit: int) -> lis
     matched = _scaled([*index.matching(topic_words(query.text), depth), (-1, 0.0)])
     named = {passage for term in query.terms for passage in term.ids[:CANDIDATES]}
     scores = {
-        passage: (1 - KEYWORD_SHARE) * near.get(passage, 0)
-        + KEYWORD_SHARE * matched.get(passage, 0)
+        passage: (1 - KEYWORD_SHARE) * near.get(passage, 0) + KEYWORD_SHARE * matched.get(passage, 0)
         for passage in {*near, *matched, *named} - {-1}
     }
     ranked = sorted(scores, key=lambda passage: (-scores[passage], passage))
     kept = ranked[:limit] + [passage for passage in ranked[limit:] if passage in named]
-    return [Hit(found.id, found.source, found.passage, scores[found.id], cosines.get(found.id, 0.0)) for found in index.passages(kept)]
+    return [
+        Hit(found.id, found.source, found.passage, scores[found.id], cosines.get(found.id, 0.0))
+        for found in index.passages(kept)
+    ]
 
 
 def _scaled(results: list[tuple[int, float]]) -> dict[int, float]:

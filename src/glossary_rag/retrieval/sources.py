@@ -101,9 +101,7 @@ def _is_away(root: Path, kind: str) -> bool:
     try:
         if kind == "file":
             return not root.parent.is_dir()
-        return not root.is_dir() or (
-            kind == "mount" and not os.path.ismount(root) and not any(root.iterdir())
-        )
+        return not root.is_dir() or (kind == "mount" and not os.path.ismount(root) and not any(root.iterdir()))
     except OSError:
         return True
 
@@ -115,9 +113,7 @@ def _first_visit(path: Path, seen: set[Path]) -> bool:
     return first
 
 
-def _walk(
-    folder: Path, location: str, seen: set[Path], unreachable: dict[str, str], depth: int = 0
-) -> Iterator[Path]:
+def _walk(folder: Path, location: str, seen: set[Path], unreachable: dict[str, str], depth: int = 0) -> Iterator[Path]:
     if not _first_visit(folder, seen):
         return
     if depth > MAX_FOLDER_DEPTH:
@@ -135,9 +131,7 @@ def _walk(
         if _is_clutter(child.name):
             continue
         if os.path.isdir(child):  # noqa: PTH112
-            yield from _walk(
-                child, str(PurePath(location, printable(child.name))), seen, unreachable, depth + 1
-            )
+            yield from _walk(child, str(PurePath(location, printable(child.name))), seen, unreachable, depth + 1)
         elif _first_visit(child, seen):
             yield child
 

@@ -181,9 +181,7 @@ def insert_passages(db: sqlite3.Connection, document: int, passages: Sequence[Pa
         row = (document, text_digest(passage), passage.page, json.dumps(passage.headings), json.dumps(layout))
         searched = (passage.title, " > ".join(passage.headings[:-1]), passage.text)
         cursor = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row + searched)
-        db.executemany(
-            "INSERT INTO names VALUES (?, ?)", [(name, cursor.lastrowid) for name in names_of(passage)]
-        )
+        db.executemany("INSERT INTO names VALUES (?, ?)", [(name, cursor.lastrowid) for name in names_of(passage)])
 
 
 def passage_from(headings: str, layout: str, body: str, page: int | None) -> Passage:

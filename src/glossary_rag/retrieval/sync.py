@@ -118,9 +118,7 @@ def _writers_lock(folder: Path) -> Iterator[None]:
             log.info("Waiting for another run to finish with the index in %s.", folder)
             lock.acquire()
     except OSError as error:
-        raise InputError(
-            f"Can't write in {folder}: {error.strerror}. Name another folder with --index."
-        ) from error
+        raise InputError(f"Can't write in {folder}: {error.strerror}. Name another folder with --index.") from error
     try:
         yield
     except OSError as error:
@@ -141,9 +139,7 @@ def _set_aside_if_unusable(folder: Path) -> dict[str, str]:
     return saved
 
 
-def _next_sources(
-    db: sqlite3.Connection, added: dict[str, str], remove: Sequence[str | Path]
-) -> dict[str, str]:
+def _next_sources(db: sqlite3.Connection, added: dict[str, str], remove: Sequence[str | Path]) -> dict[str, str]:
     current = dict(db.execute("SELECT location, kind FROM sources ORDER BY rowid"))
     if not added and not store.meta(db, "generation"):
         current = {BUILT_IN: "folder"}
@@ -181,9 +177,7 @@ def _examine(
     except OSError as error:
         stamp = digest = ""  # so that the next run tries again
         skipped = f"it can't be opened ({error.strerror})"
-    plan.documents[file.location] = _Document(
-        file.location, file.source, file.origin, stamp, digest, reader, skipped
-    )
+    plan.documents[file.location] = _Document(file.location, file.source, file.origin, stamp, digest, reader, skipped)
     if passages != _stored_passages(db, file.location):
         plan.passages[file.location] = passages
 
@@ -200,9 +194,7 @@ def _stored_passages(db: sqlite3.Connection, location: str) -> list[Passage]:
 def _embed(db: sqlite3.Connection, plan: _Plan, embedder: Embedder, progress: Progress) -> int:
     passages = [passage for group in plan.passages.values() for passage in group]
     if store.meta(db, "embedder") != embedder.name:
-        passages += (
-            p for kept in plan.documents.keys() - plan.passages.keys() for p in _stored_passages(db, kept)
-        )
+        passages += (p for kept in plan.documents.keys() - plan.passages.keys() for p in _stored_passages(db, kept))
     texts = {store.text_digest(passage): passage.searchable for passage in passages}
     is_made = "SELECT 1 FROM vectors WHERE embedder = ? AND digest = ?"
     missing = [digest for digest in texts if not db.execute(is_made, (embedder.name, digest)).fetchone()]
@@ -212,18 +204,14 @@ def _embed(db: sqlite3.Connection, plan: _Plan, embedder: Embedder, progress: Pr
         batch = missing[start : start + SAVE_EVERY]
         made = embedder.embed_passages([texts[digest] for digest in batch]).astype("<f4")
         with store.transaction(db):
-            rows = [
-                (embedder.name, digest, vector.tobytes()) for digest, vector in zip(batch, made, strict=True)
-            ]
+            rows = [(embedder.name, digest, vector.tobytes()) for digest, vector in zip(batch, made, strict=True)]
             db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
     if missing:
         progress("Embedding", len(missing), len(missing))
     return len(missing)
 
 
-def _commit(
-    db: sqlite3.Connection, folder: Path, plan: _Plan, known: dict[str, _Document], embedder: str
-) -> None:
+def _commit(db: sqlite3.Connection, folder: Path, plan: _Plan, known: dict[str, _Document], embedder: str) -> None:
     for left_over in folder.glob(f"{vectors.FILE}.*.tmp"):
         left_over.unlink(missing_ok=True)
     gone = known.keys() - plan.documents.keys()
@@ -265,13 +253,9 @@ def _report(db: sqlite3.Connection, plan: _Plan, known: dict[str, _Document]) ->
     after = {location: document for location, document in plan.documents.items() if not document.skipped}
     return SyncReport(
         added=[document.source for location, document in after.items() if location not in before],
-        changed=[
-            after[location].source for location in plan.passages if location in before and location in after
-        ],
+        changed=[after[location].source for location in plan.passages if location in before and location in after],
         removed=[document.source for location, document in before.items() if location not in after],
-        skipped={
-            document.source: document.skipped for document in plan.documents.values() if document.skipped
-        },
+        skipped={document.source: document.skipped for document in plan.documents.values() if document.skipped},
         documents=len(after),
         passages=db.execute("SELECT count(*) FROM passages").fetchone()[0],
     )

@@ -9,9 +9,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, ConfigDict, Field
 
 from glossary_rag.answer import Answer, Calculation, Event, Evidence, Found, Sentence
-from glossary_rag.history import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS
 from glossary_rag.calculator import calculate, describe_tools, summarize
 from glossary_rag.errors import GlossaryError
+from glossary_rag.history import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS
 from glossary_rag.web import responses
 from glossary_rag.web.responses import json_response
 from glossary_rag.web.service import Service

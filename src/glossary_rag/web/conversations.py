@@ -35,7 +35,9 @@ class Conversations:
             self._db = _open(path)
         except (OSError, sqlite3.DatabaseError) as error:
             if settings.conversations or not settings.read_only:
-                raise InputError(f"Can't keep conversations in {path}: {error}. Set 'conversations' to a writable file.") from error
+                raise InputError(
+                    f"Can't keep conversations in {path}: {error}. Set 'conversations' to a writable file."
+                ) from error
             log.warning("Conversations last only until a restart. Set 'conversations' to a writable file.")
             self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             self._db.executescript(SCHEMA)
@@ -50,7 +52,9 @@ class Conversations:
         return dict(rows)
 
     def turns(self, visitor: str, conversation: str) -> list[Turn]:
-        rows = self._run("SELECT answer FROM turns WHERE visitor = ? AND conversation = ? ORDER BY id", visitor, conversation)
+        rows = self._run(
+            "SELECT answer FROM turns WHERE visitor = ? AND conversation = ? ORDER BY id", visitor, conversation
+        )
         return [json.loads(answer) for (answer,) in rows]
 
     def add(self, visitor: str, conversation: str, answer: Answer, *, replace_last: bool = False) -> None:

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from glossary_rag.answer import Answer, Event, Sentence
-from glossary_rag.history import MAX_HISTORY_TURNS
 from glossary_rag.errors import GlossaryError, InputError
+from glossary_rag.history import MAX_HISTORY_TURNS
 from glossary_rag.web import responses
 from glossary_rag.web.responses import json_response, server_sent
 from glossary_rag.web.service import Service

@@ -47,7 +47,7 @@ def mount_page(app: FastAPI, service: Service) -> None:
         enable_monitoring=False,
         pwa=False,
         mcp_server=False,
-        theme=gr.themes.Default(primary_hue="teal", neutral_hue="slate"),
+        theme=gr.themes.Default(primary_hue="teal", neutral_hue="slate", font=["system-ui", "sans-serif"]),
         css_paths=FOLDER / "page.css",
         head=f"<script>{(FOLDER / 'page.js').read_text('utf-8')}</script>",
     )

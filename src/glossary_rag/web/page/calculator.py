@@ -48,18 +48,37 @@ def build(_page: gr.Blocks, _tab: gr.Tab, service: Service) -> None:
         schema, kind = tools[tool].schema["properties"].get(name, {}), QUANTITIES[name].kind
         state = looks(tool, name, everything) | {"value": EXAMPLES[tool].get(name, False if kind == "flag" else "")}
         if kind == "name":
-            return state | {"choices": [(f"default ({schema['default']})" if "default" in schema else "not set", ""), *schema.get("enum", ())]}
-        return state if kind == "flag" else state | {"placeholder": show(schema["default"], kind) if "default" in schema else ""}
+            return state | {
+                "choices": [
+                    (f"default ({schema['default']})" if "default" in schema and name != "link" else "not set", ""),
+                    *schema.get("enum", ()),
+                ]
+            }
+        return (
+            state
+            if kind == "flag"
+            else state | {"placeholder": show(schema["default"], kind) if "default" in schema else ""}
+        )
 
     def result(tool: str, *values: Any) -> str:
-        typed = {name: str(value).strip() for name, value in zip(names, values, strict=True) if value and str(value).strip()}
+        typed = {
+            name: str(value).strip() for name, value in zip(names, values, strict=True) if value and str(value).strip()
+        }
         try:
             taken = {name: text for name, text in typed.items() if name in tools[tool].schema["properties"]}
-            calculation = calculate(tool, {name: typed_value(name, text[:100], catalog) for name, text in taken.items()}, catalog=catalog)
+            calculation = calculate(
+                tool, {name: typed_value(name, text[:100], catalog) for name, text in taken.items()}, catalog=catalog
+            )
         except InputError as error:
             return render("notices.html", problems=[str(error)], done=[])
         records = [asdict(calculation)]
-        return render("calculation.html", about=tools[tool].description, text=summarize([calculation]), calculations=records, pictures=pictures(records))
+        return render(
+            "calculation.html",
+            about=tools[tool].description,
+            text=summarize([calculation]),
+            calculations=records,
+            pictures=pictures(records),
+        )
 
     with gr.Row():
         with gr.Column(scale=2):
@@ -68,19 +87,29 @@ def build(_page: gr.Blocks, _tab: gr.Tab, service: Service) -> None:
             fields = [_field(name, fresh(FIRST, name, False)) for name in names]
             everything = gr.Checkbox(label="Show every input")
         with gr.Column(scale=3):
-            shown = gr.HTML(result(FIRST, *(field.value for field in fields)), elem_id="calculation", apply_default_css=False)
+            shown = gr.HTML(
+                result(FIRST, *(field.value for field in fields)), elem_id="calculation", apply_default_css=False
+            )
     quietly: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
-    tool.input(lambda *state: [gr.update(**fresh(state[0], name, state[1])) for name in names], [tool, everything], fields, **quietly).then(
-        result, [tool, *fields], shown, **quietly
+    tool.input(
+        lambda *state: [gr.update(**fresh(state[0], name, state[1])) for name in names],
+        [tool, everything],
+        fields,
+        **quietly,
+    ).then(result, [tool, *fields], shown, **quietly)
+    everything.input(
+        lambda *state: [gr.update(**looks(state[0], name, state[1])) for name in names],
+        [tool, everything],
+        fields,
+        **quietly,
     )
-    everything.input(lambda *state: [gr.update(**looks(state[0], name, state[1])) for name in names], [tool, everything], fields, **quietly)
     gr.on([field.input for field in fields], result, [tool, *fields], shown, **quietly)
 
 
 def _field(name: str, state: dict[str, Any]) -> Any:
     quantity = QUANTITIES[name]
     if quantity.kind == "name":
-        return gr.Dropdown(label=quantity.title, filterable=False, allow_custom_value=True, **state)
+        return gr.Dropdown(label=quantity.title, allow_custom_value=True, **state)
     if quantity.kind == "flag":
         return gr.Checkbox(label=quantity.title, **state)
     return gr.Textbox(label=quantity.title, max_lines=1, **state)

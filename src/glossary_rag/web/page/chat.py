@@ -61,7 +61,9 @@ class Chat:
             async for update in self._answer(turn["question"], conversation, request, again=True):
                 yield update
 
-    async def _answer(self, question: str, conversation: str, request: gr.Request, *, again: bool) -> AsyncIterator[Update]:
+    async def _answer(
+        self, question: str, conversation: str, request: gr.Request, *, again: bool
+    ) -> AsyncIterator[Update]:
         visitor = _visitor(request)
         earlier = self._store.turns(visitor, conversation)[: -1 if again else None]
         turn = Answer(question, "", "documents", "none").to_dict() | {"pending": True}
@@ -89,7 +91,9 @@ def build(page: gr.Blocks, _tab: gr.Tab, service: Service) -> None:
     chat = Chat(service)
     with gr.Row(elem_id="conversation-bar", equal_height=True):
         # The list is each visitor's own, and the store checks whose a conversation is.
-        chosen = gr.Dropdown([NEW], value="", label="Conversation", container=False, scale=6, filterable=False, allow_custom_value=True)
+        chosen = gr.Dropdown(
+            [NEW], value="", label="Conversation", container=False, scale=6, min_width=280, allow_custom_value=True
+        )
         new, delete, export = (gr.Button(name, size="sm", min_width=70) for name in ("New", "Delete", "Export"))
     shown = gr.HTML(transcript([]), elem_id="transcript", js_on_load=None, apply_default_css=False)
     with gr.Row(elem_id="ask-bar", equal_height=True):
@@ -131,7 +135,9 @@ def as_markdown(turn: Turn) -> str:
         f"{marker}. {plain(cited['source'])}, {plain(cited['heading'])}: “{plain(cited['quote'])}”"
         for marker, cited in enumerate(turn["citations"], 1)
     ]
-    return "\n\n".join(filter(None, [f"## {plain(turn['question'])}", plain(turn["answer"]), "\n".join(steps), "\n".join(sources)]))
+    return "\n\n".join(
+        filter(None, [f"## {plain(turn['question'])}", plain(turn["answer"]), "\n".join(steps), "\n".join(sources)])
+    )
 
 
 def _visitor(request: gr.Request) -> str:

@@ -28,7 +28,13 @@ class Documents:
         except GlossaryError as error:
             problems.append(str(error))
         uploads = [each.source.removeprefix(f"{UPLOADS}/") for each in documents if each.origin == "upload"]
-        page = render("documents.html", documents=documents[:MOST_LISTED], total=len(documents), done=done or [], problems=problems)
+        page = render(
+            "documents.html",
+            documents=documents[:MOST_LISTED],
+            total=len(documents),
+            done=done or [],
+            problems=problems,
+        )
         return page, gr.update(choices=uploads, value=None)
 
     def upload(self, paths: list[str] | None, progress: gr.Progress = gr.Progress()) -> tuple[str, Any, None]:  # noqa: B008
@@ -61,7 +67,11 @@ class Documents:
 def build(_page: gr.Blocks, tab: gr.Tab, service: Service) -> None:
     documents, may_change = Documents(service), not service.settings.read_only
     kinds = " ".join(sorted(SUFFIXES)).strip()
-    about = f"Up to {MAX_FILE_MB} MB each: {kinds}" if may_change else "This server is read-only, so its documents can't be changed."
+    about = (
+        f"Up to {MAX_FILE_MB} MB each: {kinds}"
+        if may_change
+        else "This server is read-only, so its documents can't be changed."
+    )
     with gr.Row(visible=may_change):
         files = gr.File(label="Add documents", file_count="multiple", height=150, elem_id="upload")
         with gr.Column():

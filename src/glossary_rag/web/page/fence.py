@@ -44,7 +44,9 @@ class Fence:
         """Name the visitor, and drop the tags in which Gradio's template names other hosts."""
         visitor = request.cookies.get(VISITOR_COOKIE, "")
         visitor = visitor if re.fullmatch(r"[0-9a-f]{32}", visitor) else secrets.token_hex(16)
-        cookie = f"{VISITOR_COOKIE}={visitor}; Max-Age={COOKIE_SECONDS}; Path={self._root or '/'}; HttpOnly; SameSite=Lax"
+        cookie = (
+            f"{VISITOR_COOKIE}={visitor}; Max-Age={COOKIE_SECONDS}; Path={self._root or '/'}; HttpOnly; SameSite=Lax"
+        )
 
         async def send_tidied(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -19,7 +19,15 @@ def build(_page: gr.Blocks, tab: gr.Tab, service: Service) -> None:
             with service.assistant.resources.snapshot(allow_empty=True) as index:
                 titled = sorted(index.entries(), key=lambda entry: entry.title.casefold())
                 ids = [entry.id for entry in titled if wanted in entry.title.casefold()]
-                ids = list(dict.fromkeys([*index.named([wanted]).get(wanted, []), *ids, *dict(index.matching(words(wanted), MOST_MATCHES))]))
+                ids = list(
+                    dict.fromkeys(
+                        [
+                            *index.named([wanted]).get(wanted, []),
+                            *ids,
+                            *dict(index.matching(words(wanted), MOST_MATCHES)),
+                        ]
+                    )
+                )
                 found = index.passages(ids[:MOST_SHOWN])
         except GlossaryError as error:
             return render("notices.html", problems=[str(error)], done=[])

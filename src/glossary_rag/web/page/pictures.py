@@ -70,8 +70,13 @@ def pictures(records: Sequence[Mapping[str, Any]]) -> list[Picture]:
     drawn += [_shares(view, label) for view, label in zip(views, labels, strict=True) if "per_gpu_bytes" in view]
     lead = views[0].lead
     if len(views) > 1 and not drawn and all(view.lead == lead for view in views):
-        drawn.append(_bars(QUANTITIES[lead].title, [(label, view, lead) for view, label in zip(views, labels, strict=True)]))
-    elif len(views) == 1 and len(times := [(label, views[0], name) for name, label in TIMES.items() if name in views[0]]) > 1:
+        drawn.append(
+            _bars(QUANTITIES[lead].title, [(label, view, lead) for view, label in zip(views, labels, strict=True)])
+        )
+    elif (
+        len(views) == 1
+        and len(times := [(label, views[0], name) for name, label in TIMES.items() if name in views[0]]) > 1
+    ):
         times[0] = (f"at {views[0]['bandwidth']}", *times[0][1:])
         drawn.append(_bars("Time", times))
     return drawn

@@ -1,0 +1,177 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from scripted import ScriptedModel
+
+HOSTILE = "<rank> 2*8*4 $2 to $3 <script>alert(1)</script> ![x](/x.png) ${1+1} {{2}}"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page as a new visitor. Every request that it makes must go to loopback, and no script may fail."""
+    contexts, requests, errors = [], [], []
+
+    def visit(url):
+        contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"]))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("dialog", lambda dialog: errors.append(dialog.message))
+        page.goto(url)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert [url for url in requests if url.startswith("http") and not url.startswith("http://127.0.0.1")] == []
+    assert errors == []
+
+
+def send(page, question):
+    expect(page.locator("header .status")).not_to_contain_text("Loading")
+    page.get_by_placeholder("Ask about").fill(question)
+    page.keyboard.press("Enter")
+
+
+def ask(page, question):
+    expect(page.locator(".log")).to_be_visible()
+    send(page, question)
+    turn = page.locator(".turn.finished").last
+    expect(turn.locator(".asked")).to_have_text(question)
+    return turn
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def test_the_rank_question_its_picture_its_citation_and_a_follow_up(visit, server):
+    page = visit(server.url)
+    expect(page.locator("header")).to_contain_text("SmolLM2-135M-Instruct · CPU")
+    page.get_by_role("button", name="Why is rank 7 to 8 slow?").click()
+    turn = page.locator(".turn.finished")
+    expect(turn.locator(".gpu.marked")).to_have_text(["7", "8"])
+    expect(turn.locator(".wire.slow")).to_contain_text("50 GB/s")
+    expect(turn.locator("mark")).to_be_hidden()
+    turn.get_by_role("button", name="Source 1").press("Enter")
+    expect(turn.locator("mark")).to_be_visible()
+    expect(turn.locator("mark")).to_have_text(turn.locator(".quoted").inner_text())
+    expect(ask(page, "and 3 to 4?").locator(".wire.fast")).to_contain_text("450 GB/s")
+    expect(ask(page, "DDP vs FSDP traffic for 7B").locator(".bars")).to_contain_text("42 GB")
+    expect(ask(page, "Does 13B fit with ZeRO-3 on 8 GPUs?").locator("figcaption")).to_contain_text("26 GB per GPU")
+
+
+def test_conversations_are_private_and_survive_a_restart(visit, serve, make_assistant):
+    assistant = make_assistant(port=0)
+    with serve(assistant) as server:
+        page = visit(server.url)
+        ask(page, "What is P for 7B?")
+        other = visit(server.url)
+        ask(other, "What is P for 9B?")
+        other.reload()
+        expect(other.locator(".asked")).to_have_text(["What is P for 9B?"])
+    with serve(assistant) as server:
+        page.goto(server.url)
+        expect(page.locator(".asked")).to_have_text(["What is P for 7B?"])
+        page.get_by_role("button", name="Delete").click()
+        expect(page.locator(".welcome")).to_be_visible()
+
+
+def test_stop_retry_copy_and_export(visit, serve, make_assistant):
+    model = ScriptedModel()
+    with serve(make_assistant(port=0, language_model=model)) as server:
+        page = visit(server.url)
+        expect(ask(page, "What is world size?").locator(".model")).to_have_count(0)
+        model.reply = "World size is the total number of GPUs that take part in one training run."
+        page.get_by_role("button", name="Retry").click()
+        expect(page.locator(".turn.finished .model")).to_have_text(model.reply)
+        page.get_by_role("button", name="Copy").click()
+        assert page.evaluate("navigator.clipboard.readText()").startswith(model.reply)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Export").click()
+        assert Path(download.value.path()).read_text().startswith(f"## What is world size?\n\n{model.reply}")
+        model.go.clear()
+        send(page, "What is an epoch?")
+        expect(page.locator(".turn.waiting .evidence")).to_contain_text("Epoch")
+        page.get_by_role("button", name="Stop", exact=True).click()
+        expect(page.locator(".turn")).to_have_count(1)
+        model.go.set()
+
+
+def test_upload_ask_and_remove_with_hostile_text(visit, server):
+    page = visit(server.url)
+    tab(page, "Documents")
+    note = {
+        "name": "a&lt;b.txt",
+        "mimeType": "text/plain",
+        "buffer": f"Quokka\n\nQuokka is our name for {HOSTILE} today.".encode(),
+    }
+    broken = {"name": "broken.pdf", "mimeType": "application/pdf", "buffer": b"nothing"}
+    page.locator("#upload input[type=file]").set_input_files([note, broken])
+    expect(page.locator("#documents .done")).to_contain_text("Added uploads/")
+    expect(page.locator("#documents .problem")).to_contain_text("broken.pdf: it is damaged")
+    tab(page, "Chat")
+    expect(ask(page, "What is Quokka?").locator(".citation")).to_contain_text(HOSTILE)
+    expect(ask(page, HOSTILE).locator("img, script")).to_have_count(0)
+    tab(page, "Documents")
+    expect(page.locator("#documents .done")).to_have_count(0)
+    page.get_by_label("Uploaded file").click()
+    page.get_by_role("option").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.locator("#documents .done")).to_contain_text("Removed")
+    tab(page, "Chat")
+    expect(ask(page, "Define Quokka").locator(".answer")).to_contain_text("don't answer")
+
+
+def test_the_calculator_form_and_the_glossary(visit, server):
+    page = visit(server.url)
+    tab(page, "Calculator")
+    page.get_by_label("Parameters", exact=True).fill("10B")
+    expect(page.locator("#calculation .answer")).to_contain_text("60 GB")
+    page.get_by_label("Bandwidth", exact=True).fill("0 GB/s")
+    expect(page.locator("#calculation .problem")).to_contain_text("above 0")
+    page.get_by_label("Calculate").click()
+    page.get_by_role("option", name="Ranks").click()
+    expect(page.locator("#calculation .wire.slow")).to_be_visible()
+    tab(page, "Glossary")
+    page.get_by_label("Search the glossary").fill("k8s")
+    expect(page.locator("#glossary details[open]")).to_contain_text("Kubernetes")
+
+
+def test_an_evaluation_runs_and_downloads(visit, server):
+    page = visit(server.url)
+    tab(page, "Evaluation")
+    questions = b"question,numbers\nP for 7B?,14 GB\nP for 9B?,1 GB\n"
+    page.locator("#questions input[type=file]").set_input_files(
+        {"name": "q.csv", "mimeType": "text/csv", "buffer": questions}
+    )
+    expect(page.locator("#questions .file-preview")).to_be_visible()
+    page.get_by_role("button", name="Run evaluation").click()
+    expect(page.locator("#evaluation")).to_contain_text("50.0% right")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="report.html").click()
+    assert "lacks 1 GB" in Path(download.value.path()).read_text()
+
+
+def test_logging_in_under_a_root_path(visit, serve, make_assistant):
+    with serve(make_assistant(port=0, api_key="a-key-that-is-long-enough", root_path="/rag")) as server:
+        page = visit(f"{server.url}/rag/")
+        page.get_by_label("API key").fill("a-key-that-is-long-enough")
+        page.keyboard.press("Enter")
+        expect(ask(page, "What is P for 7B?")).to_contain_text("14 GB")
+        page.get_by_role("button", name="Log out").click()
+        expect(page.get_by_label("API key")).to_be_visible()
