@@ -78,7 +78,7 @@ class Assistant:
             yield draft.found([explanation.hit.as_evidence()])
         yield draft.say(Sentence(results, "calculator"))
         if explanation:
-            yield draft.cite(writing.Piece(explanation.text, explanation, by_model=False))
+            yield draft.cite(explanation.text, explanation.citation())
         if assumed:
             yield draft.say(Sentence(assumed, "calculator"))
         yield draft.finish("calculator")
@@ -99,7 +99,7 @@ class Assistant:
             yield draft.say(Sentence(replies.DISAGREEMENT, "none"))
         for piece in self._write(draft, query.text, finding.facts, by_model=not finding.disagree):
             if draft.has_room(piece.text):
-                yield draft.cite(piece)
+                yield draft.cite(piece.text, piece.fact.citation(), by_model=piece.by_model)
         yield draft.finish("documents")
 
     def _write(self, draft: Draft, question: str, facts: list[Fact], *, by_model: bool) -> Iterator[writing.Piece]:

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass, field
 
 from glossary_rag.answer import Answer, Calculation, Citation, Evidence, Found, Route, Sentence, Writer
-from glossary_rag.grounding.writing import Piece
 
 MOST_WORDS = 120
 MOST_CHARACTERS = 1000
@@ -36,9 +35,9 @@ class Draft:
         self.sentences.append(sentence)
         return sentence
 
-    def cite(self, piece: Piece) -> Sentence:
-        self.citations.append(piece.fact.citation())
-        return self.say(Sentence(piece.text, "model" if piece.by_model else "quoted", (len(self.citations),)))
+    def cite(self, text: str, citation: Citation, *, by_model: bool = False) -> Sentence:
+        self.citations.append(citation)
+        return self.say(Sentence(text, "model" if by_model else "quoted", (len(self.citations),)))
 
     def has_room(self, text: str) -> bool:
         whole = " ".join([*map(str, self.sentences), text, "[0]"])

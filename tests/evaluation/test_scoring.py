@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from glossary_rag.answer import Answer, Citation, Evidence
+from glossary_rag.cli.common import show
 from glossary_rag.evaluation import report
 from glossary_rag.evaluation.quantities import Figure
 from glossary_rag.evaluation.questions import Question
@@ -80,7 +81,7 @@ def test_the_summary_adds_up():
     assert report.as_text(outcomes).endswith("5 questions. 25.0% right and 25.0% wrong of 4 scored. 1 failed.")
 
 
-def test_text_stays_text_in_every_report():
+def test_text_stays_text_in_every_report(capsys,):
     text = '=1+1 <script>alert(1)</script> <img src="x"> \x1b[2J'
     answer = Answer(
         text,
@@ -97,4 +98,5 @@ def test_text_stays_text_in_every_report():
     assert page.select_one(".case.wrong details .text").text == text
     row = next(csv.DictReader(io.StringIO(report.as_csv(outcomes))))
     assert row["question"] == row["answer"] == row["kind"] == f"'{text}"
-    assert "\x1b" not in report.as_text(outcomes, misses=True)
+    show(report.as_text(outcomes, misses=True))
+    assert "\x1b" not in capsys.readouterr().out

@@ -165,7 +165,8 @@ def test_a_large_index_is_approximate_and_still_finds(assistant, embedder, monke
     monkeypatch.setattr(vectors, "APPROXIMATE_FROM", 50)
     with closing(sqlite3.connect(assistant.settings.index / "index.sqlite")) as db:
         approximate = vectors.build(db)
-    query = embedder.embed_queries(["KV cache"])[0]
     with assistant.resources.snapshot() as snapshot:
-        assert vectors.nearest(approximate, query, 1)[0][0] == snapshot.nearest(query, 1)[0][0]
+        stored = snapshot.passages(range(1, 11))
+    queries = embedder.embed_passages([each.passage.searchable for each in stored])
+    assert [vectors.nearest(approximate, query, 1)[0][0] for query in queries] == list(range(1, 11))
     assert 1 < approximate.nprobe < approximate.nlist

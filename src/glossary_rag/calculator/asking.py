@@ -12,11 +12,11 @@ WORLD = "gpus nodes"
 TIME = r"how (?:long|fast|quick\w*|slow)|\b(?:time|seconds?|secs?|ms|milliseconds|minutes|duration|faster|slower)\b"
 MOVING = (
     r"traffic|comms?\b|communicat|\bsend|\bsent\b|transfer|transmit|\bmov(?:e|es|ed|ing)\b|\bwire\b|\bpush|\bship"
-    r"|volume|exchang|\bsync|\bper step|(?:each|every) step|bandwidth|\bcross|\bcarr(?:y|ies)|network"
+    r"|volume|exchang|\bsync|(?:\bper|each|every|\ba) (?:\w+ )?(?:step|iteration)|bandwidth|\bcross|\bcarr(?:y|ies)|network"
 )
 HOLDING = (
     r"memory(?! bandwidth)|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b|footprint|\boom\b|\bstore[sd]?\b"
-    r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze"
+    r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze|\bon each\b|\bleaves?\b(?! the)|\boccup|\bresident|\bsits? on"
 )
 _GLUE = r"(?:per|each|does|do|is|are|will|would|can|an?|the|between|across|on|in|for|to|memory|time|data)\b"
 HOW_MANY = rf"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!{_GLUE})\S+){{0,3}}? "
@@ -54,7 +54,7 @@ class Cue:
 # fmt: off
 CUES = [
     Cue("model_size", rf"{HOW_MANY}(?:param|weights)(?!.*\bfit)|param\w* count|how big a model is", ("size",)),
-    Cue("stragglers", rf"straggl|(?:{CHANCE}|how often|percent|fraction|share).*(?:slow|\blate\b|\blag|on time|p9\d|stall)"
+    Cue("stragglers", rf"straggl|(?:{CHANCE}|how often|percent|fraction|share).*(?:slow|\blate\b|\blag|on time|p9\d|stall|\bmiss)"
                       rf"|(?:slow|\blate\b|\blag|on time|p9\d).*(?:{CHANCE}|how often|percent|fraction)", (WORLD,)),
     Cue("checkpoint", r"checkpoint|ckpt|\byoung|\bdaly|\bsav(?:e|es|ing)\b.*\bevery|how often.*\bsave", (f"{MODEL_SIZE} time",)),
     Cue("failures", r"mtbf|mttf|\bfail|crash|\bdies?\b|interrupt|\bbreaks?\b|surviv", ("time", f"{WORLD} failures time_pair")),
@@ -86,7 +86,7 @@ CUES = [
     Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
     Cue("cluster", rf"world size|{NODES}|{HOW_MANY}(?:gpus|cards|ranks|process|hops)|total (?:gpus|ranks)|gpus (?:in )?total"
                    r"|per node\?|parallel (?:degree|size)|\bdp\b", (f"{WORLD} data_degree",)),
-    Cue("model_size", rf"\bp\b|{BYTES}(?!/s)|\bcopy\b|weights", ("parameters model example",)),
+    Cue("model_size", rf"\bp\b|{BYTES}(?!/s)|\bcopy\b|weights", ("parameters model example", "size_alone")),
 ]
 # The first that matches leads. With none, the tool's own first result does.
 FINDS = {

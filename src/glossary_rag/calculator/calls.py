@@ -51,7 +51,7 @@ def calculate(tool: str, inputs: Mapping[str, Any], *, catalog: Catalog | None =
     lead = spec.finds.get(sheet["find"], "") if spec.finds else ""
     lead = _METHOD_LEADS.get((checked.get("method", ""), lead), lead)
     names = spec.results(sheet)
-    if lead in _METHOD_LEADS.values() and lead not in names:
+    if (lead in _METHOD_LEADS.values() or "find" not in checked) and lead not in names:
         lead = ""
     results = [_result(sheet, name) for name in dict.fromkeys([lead, *names]) if name]
     assumed = {name: value for name, value in sheet.assumed.items() if name not in neutral}

@@ -72,7 +72,7 @@ _FIGURES = [
     ("heads", r"#~(?:attention |query )?heads\b"),
     ("head_size", r"(?:head[ _]?(?:size|dim\w*)|d_head|(?<=@ )(?:each )?of (?:size|dim\w*))≈#|#~(?:head ?)?dim\w*"),
     ("hidden_size", r"(?:hidden(?:[ _]?(?:size|dim\w*))?|d_model|\bh)≈#|# hidden"),
-    ("layers", r"#~(?:transformer )?layers?\b|layers ?[=:] ?#"),
+    ("layers", r"#~(?:transformer )?layers?\b|layers(?: ?[=:] ?| )#(?! ?(?:@|and \d|[a-z]+ heads))(?=[,.;?]|$| [a-z]+ \d)"),
     ("tensor_degree", r"(?:\btp|tensor(?:[ -]parallel\w*)?)(?: degree| size)?(?:≈| (?:over|across) )#(?: gpus)?"
                       r"|\btp-?(\d+)|#-way (?:tp|tensor)"),
     ("data_degree", r"(?:\bdp|data[ -]parallel\w* (?:degree|size))≈#|\bdp-?(\d+)|#-way (?:dp|data)"),
@@ -91,11 +91,11 @@ _FIGURES = [
                       r"(?! (?:is|has|slow|fail|with|of|achiev|at|having|gpu|rank|step|hold|send|runn))"
                       r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,2}#-(?:way|gpu)|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node≈#"
                       r"|NODES,? (?:HAS|are|x|times|each|\*) ?#(?:x?SKIP?GPUS|(?![\w%]| (?:NODES|or|and \d)))"
-                      r"|each (?!of)(?:1 )?HAS #x?SKIP?GPUS"),
-    ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same)[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))"
+                      r"|(?<=node)s\b[^.?]{,25} and (?:each )?have # GPUS|each (?!of)(?:1 )?HAS #x?SKIP?GPUS"),
+    ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same|when|if|but|with|because|since|while|as|so)[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))"
               r"|(?:nnodes|nodes) ?[=:] ?#"),
     ("gpus", r"world size≈#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
-             r"|# of (?:them|those|these)\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
+             r"|# of (?:them|those|these)\b|#[ -]ways?\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
     ("node", r"\bnode (?:number |index |no\.? |id |\x23)?#"),
 ]
 _NAMES = [

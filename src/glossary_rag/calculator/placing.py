@@ -39,7 +39,7 @@ ROLES: list[tuple[str, str, str, str | None, str | None]] = [
     ("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
     ("time", "traffic training_time", "target_seconds",
      r"(?:\bin|within|under|below|than|most|take|takes|took|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
-    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job|and|over|during)(?:[a-z-]+|1)){0,5}[ :=]+$"
+    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job|and|over|during)(?:[a-z-]+|\d+(?= gpu| node| card))){0,6}[ :=]+$"
      r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|goes down|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4} (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
      r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)"),
     ("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
@@ -51,7 +51,7 @@ ROLES: list[tuple[str, str, str, str | None, str | None]] = [
     ("share", "traffic", "efficiency", r"(?:efficiency|achiev\w+|reach\w*|get\w*)(?: \w+){0,2} $", r" (?:efficien|utiliz|of (?:the |its )?(?:rated|peak|line|link|that))"),
     ("flops", "training_time", "achieved_flops", r"(?:achiev|sustain|deliver|get|reach|measur)\w*(?: \w+){0,2} $", r"(?: \w+){0,2} (?:achieved|sustained|effective)"),
     ("flops", "training_time", "peak_flops", "", None),
-    ("precision", "traffic memory", "gradient_precision", r"\bgrad\w*(?: (?:are|is|in|kept|sent|reduced|stored|as|at|to|stay|accumulated|synced|communicated))+ $",
+    ("precision", "traffic memory", "gradient_precision", r"\bgrad\w*(?: (?!and|but|with|weights|model)[a-z-]+){0,4}[ :=]+$",
      r" (?:for (?:the )?)?grad"),
     ("precision", "kv_cache", "precision", r"(?:weights|model)(?: are| in)* $(?<!model )", r" weights"),
     ("precision", "kv_cache", "kv_precision", "", None),
@@ -101,7 +101,7 @@ def _refined(mention: Mention, before: str, after: str, scan: Scan) -> Mention:
     if mention.slot == "peak_flops" and not re.search(r"mfu|peak|%|utiliz", scan.text):
         return replace(mention, slot="achieved_flops")
     if mention.slot == "mtbf":
-        near = f"{before} {after[:16]}"
+        near = f"{before} {after[:24]}"
         unit = re.findall(
             r"(?:each|per|single|every|an?|1|individual)[ -](gpu|card|node)\b|(?<!\d )\b(gpu|node) mtbf", near
         )

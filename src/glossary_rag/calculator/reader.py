@@ -10,7 +10,7 @@ from glossary_rag.calculator import asking
 from glossary_rag.calculator.calls import input_names
 from glossary_rag.calculator.catalog import Catalog
 from glossary_rag.calculator.mentions import NUMBER, Mention, Scan, number
-from glossary_rag.calculator.placing import place
+from glossary_rag.calculator.placing import REPEATED, place
 from glossary_rag.calculator.quantities import QUANTITIES, TRAINING_SCHEMES
 from glossary_rag.calculator.units import UNITS
 from glossary_rag.errors import InputError
@@ -23,6 +23,11 @@ EXAMPLE = re.compile(
 CONTINUES = re.compile(
     r"^\W*(?:ok(?:ay)?|and|so|now|then|but|also|what about|how about|what if|same|make|try|redo|switch|change|actually"
     r"|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
+)
+# "What is ZeRO-3?" and "How fast is NVLink?" are for the documents, whatever came before.
+ASKS_OF_A_THING = re.compile(
+    r"(?:ok\w*\W+|so |and )?(?:what(?: is|'?s| are)|explain|tell me about|how (?:fast is|does|much memory (?:has|does|is on)))"
+    r"(?: (?:an?|the|node|@+s?|p|exactly|again|have|work))+\W*"
 )
 NEW_TOPIC = re.compile(
     r"(?:new|different|another|separate|unrelated) (?:question|topic)|\bunrelated\b|\bforget (?:that|it)"
@@ -97,6 +102,8 @@ def continues(scan: Scan, previous: Sequence[Call], *, stands_alone: bool) -> bo
     """Whether the question changes the last call, as opposed to opening a new topic."""
     if not previous or len(scan.text.split()) > LONGEST_FOLLOW_UP or NEW_TOPIC.search(scan.text):
         return False
+    if ASKS_OF_A_THING.fullmatch(scan.rest) and not scan.of("parameters", "multiple", "rank", "size", "rate"):
+        return False
     if not stands_alone:
         return bool(CONTINUES.search(scan.text)) or len(re.findall(r"[a-z]{3,}", scan.rest)) <= 6
     has_own_subject = scan.of("parameters", "model", "rank") or EXAMPLE.search(scan.text)
@@ -112,7 +119,8 @@ def slots_of(scan: Scan) -> set[str]:
         "example": EXAMPLE.search(scan.text),
         "collective": schemes - set(TRAINING_SCHEMES),
         "scheme_in_p": schemes and re.search(r"how (?:much|many|long)|\bp\b|\bgb\b", scan.text),
-        "multiple": re.search(r"\bp\b", scan.text) and re.search(asking.TIME, scan.text),
+        "multiple": (re.search(r"\bp\b", scan.text) and re.search(asking.TIME, scan.text)) or re.search(rf"(?:{REPEATED}) (?:that|p\b)", scan.text),
+        "size_alone": not scan.of("scheme", "micro_batches") and not re.search(REPEATED, scan.text),
         "time_pair": len(scan.of("time")) > 1,
         "rate_pair": len(scan.of("rate")) > 1 or (scan.of("rate") and scan.of("link")),
         "gpu_and_link": scan.of("gpu") and scan.of("rate", "link") and "dgx" not in scan.text,
@@ -171,6 +179,8 @@ def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> dict[str, li
 
 def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalog) -> None:
     """Drop what only repeats, or claims, something that other inputs already fix."""
+    if tool in ("memory", "traffic") and "scheme" not in values and re.search(r"\bzero\b(?![ -](?:ind|based))", scan.rest):
+        raise InputError("Which ZeRO stage do you mean: 1, 2 or 3?")
     if values.keys() & {"parameters", "model"}:
         for claimed in ("p_bytes", "total_bytes"):
             values.pop(claimed, None)

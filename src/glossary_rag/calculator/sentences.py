@@ -336,7 +336,7 @@ def _checkpoint(v: View) -> str:
             parts["lost_share"] = "The formula needs saves far shorter than the MTBF, so it is only a rough guide here."
     return (
         " ".join(sorted(parts.values(), key=lambda text: text != parts.get(v.lead)))
-        or f"A save takes {v['write_seconds']}."
+        or f"{QUANTITIES[v.lead].title}: {v[v.lead]}."
     )
 
 

@@ -31,11 +31,15 @@ _PER_SECOND = r"(?: ?/ ?s(?:ec(?:ond)?)?|ps| (?:per|a|each|every) sec(?:ond)?)\b
 _PREFIX = r"(k|m|g|t|p)(?:ilo|ega|iga|era|eta)?"
 # In order. A number is always followed by a space and then its unit.
 _REWRITES = [
+    (r"\b(?:first|1st) (?=stage (?:of )?(?:zero|deepspeed))", "zero-1 "),
+    (r"\b(?:second|2nd) (?=stage (?:of )?(?:zero|deepspeed))", "zero-2 "),
+    (r"\b(?:third|3rd|last) (?=stage (?:of )?(?:zero|deepspeed))", "zero-3 "),
     (r"\bzero[ -]?(?:dp )?(?:stage[ -]?)?([0-3])\b(?!\.\d)|\bstage[ -]?([1-3]) (?:of )?zero\b", r"zero-\1\2"),
     (r"\bzero(?=[ -](?:gb|gig|gpus|nodes|sec|param|token|byte|bandwidth|micro|card|billion))", "0"),
     (r"\b(rank|node|size(?: of| is)?) zero\b", r"\1 0"),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\b(\d+) point (\d)\b", r"\1.\2"),
+    (r"\bhalf[ -](?=hour|second|minute)", "0.5 "),
     (r"\bhalf (?:of )?an? (?=second|hour|minute|day|billion|trillion|terabyte|gig)", "0.5 "),
     (r"\b(?:a )?quarter (?:of )?an? (?=second|hour)", "0.25 "),
     (r"\ba tenth of a (?=second)", "0.1 "),
@@ -45,7 +49,7 @@ _REWRITES = [
     (r"\b(?:a|1) dozen\b", "12"),
     (r"\b(?:a )?(?:couple|pair) of (?=nodes|gpus|machines|servers|boxes|cards)", "2 "),
     (r"\b(?:a single|single|a|an)[ -](?=(?:billion|trillion|million|terabyte)\b)", "1 "),
-    (r"\b(in|under|within|takes?|every|than|for|of|over|during|once|is|last|lasts) (?:an? |the |1 )?"
+    (r"\b(in|under|within|takes?|each|every|than|for|of|over|during|once|is|last|lasts) (?:an? |the |1 )?"
      r"(?:single )?(second|minute|hour|day|week|month|year)\b", r"\1 1 \2"),
     (r"(?<=\d)[ -]?(?:billions?|bill?|bn|b)\b", " billion"),
     (r"(?<=\d)[ -]?(?:millions?|mill?|m)\b(?!/)", " million"),
@@ -73,6 +77,7 @@ _REWRITES = [
     (r"\b(?:key[ /-]value|k/v|kv)[ _-]heads?", "kv heads"),
     (r"\bnv[ -]link\b", "nvlink"),
     (r"(?:^|(?<=[.?!] ))state\b", "give"),
+    (r"(?:without|not|never|no need to|n't) leav\w+ (?:the|a|1|its) node", "inside the node"),
     (r"\boptimiser", "optimizer"),
 ]  # fmt: skip
 

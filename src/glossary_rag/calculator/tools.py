@@ -109,9 +109,9 @@ def _failures(s: Sheet) -> list[str]:
 def _checkpoint(s: Sheet) -> list[str]:
     fails = s.has("mtbf", "gpu_mtbf", "node_mtbf", "failures") or s["find"] == "interval"
     timed = s.has("write_seconds", "write_bandwidth", "interval") or fails
-    sized = not s.has("write_seconds") or s["find"] in ("size", "bandwidth")
+    sized = not s.has("write_seconds") or s.inputs.get("find") in ("size", "bandwidth")
     names = ["checkpoint_bytes"] * sized + ["checkpoint_each"] * (sized and not s.has("checkpoint_bytes"))
-    if s["find"] == "size" and not s.has("write_bandwidth"):
+    if s["find"] == "size" and not timed:
         return names
     names += ["write_seconds"] * timed + ["overhead", "interval"] * s.has("interval")
     return names + ["best_interval", "daly_interval", "mtbf", "lost_share"] * fails

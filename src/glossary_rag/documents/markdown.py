@@ -32,9 +32,10 @@ def read_text(text: str) -> list[Element]:
     title: list[Element] = []
     if front := FRONT_MATTER.match(text):
         text = text[front.end() :]
-        if (named := TITLE.search(front[2])) and not re.search(r"^# ", text, re.MULTILINE):
-            title.append(Heading(fold(named[1]), 0))
-    return [*title, *_elements(Node(PARSER.parse(text)))]
+        title = [Heading(fold(named), 0) for named in TITLE.findall(front[2])[:1]]
+    elements = list(_elements(Node(PARSER.parse(text))))
+    has_own_title = elements and isinstance(elements[0], Heading) and elements[0].level == 1
+    return elements if has_own_title else [*title, *elements]
 
 
 def _elements(parent: Node) -> Iterator[Element]:

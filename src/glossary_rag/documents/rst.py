@@ -26,7 +26,7 @@ def read(data: bytes) -> list[Element]:
     # docutils drops what stands in Sphinx's directives and roles, so they are made plain first.
     text = re.sub(
         rf"^([ \t]*)\.\. (?!(?:{UNDERSTOOD})::)[\w:-]+::(.*)(?:\n[ \t]+:[\w-]+:(?: .*)?$)*",
-        r"\1\2\n",
+        r"\1\2\n\n\1.. container::\n",
         decode(data),
         flags=re.MULTILINE,
     )

@@ -56,7 +56,7 @@ def fault(evidence: str, claim: str, question: str) -> str:
 
 
 def _tokens(text: str) -> list[str]:
-    return re.findall(r"\d+(?:[.,]\d+)*|\w+|[%×$<>=+/]", text.lower())
+    return re.findall(r"(?:(?<!\S)[-−])?\d+(?:[.,]\d+)*|\w+|[%×$<>=+/]", text.lower())
 
 
 def _names(text: str) -> set[str]:

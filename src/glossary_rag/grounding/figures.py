@@ -8,7 +8,7 @@ from glossary_rag.calculator.spelling import normalize
 
 _OTHER_UNITS = r"%|x\b|times\b|p\b|billion|million|trillion|bits?\b|[kmg]w\b|\w*watts?|\w*flops|pf\b"
 _UNIT = rf"(?:{'|'.join(sorted(UNIT_WORDS, key=len, reverse=True))})\b|{_OTHER_UNITS}"
-_FIGURE = re.compile(rf"(?<![\w.])(?<![a-z]-)(\d+(?:\.\d+)?)(?:[ -]?({_UNIT}))?")
+_FIGURE = re.compile(rf"(?<![\w.])(?<![a-z]-)((?:(?<!\S)-)?\d+(?:\.\d+)?)(?:[ -]?({_UNIT}))?")
 _SAME_UNIT = {"times": "x", "bits": "bit", "gigawatts": "gw", "gigawatt": "gw", "petaflops": "pf", "pflops": "pf"}
 
 
