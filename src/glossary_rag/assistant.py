@@ -8,8 +8,8 @@ from typing import Any
 
 from glossary_rag import routing
 from glossary_rag.answer import Answer, Calculation, Event, Evidence, History, Sentence
+from glossary_rag.calculator.calls import Call
 from glossary_rag.calculator.model_calls import INSTRUCTION, UNSURE
-from glossary_rag.calculator.reader import Call
 from glossary_rag.calculator.summary import describe_assumed, describe_results
 from glossary_rag.composing import Draft
 from glossary_rag.errors import BusyError, InputError, ModelError

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from glossary_rag.answer import Answer, History
+from glossary_rag.calculator.calls import Call
+from glossary_rag.calculator.cases import MOST_CASES
 from glossary_rag.calculator.quantities import QUANTITIES
-from glossary_rag.calculator.reader import MOST_CASES, Call
 from glossary_rag.calculator.tools import SPECS
 from glossary_rag.errors import InputError
 
@@ -26,7 +27,7 @@ class Turn:
 
 def checked_question(question: Any) -> str:
     if not isinstance(question, str) or not question.strip():
-        raise InputError("The question is empty. Ask something, such as: What is a KV cache?")
+        raise InputError("The question is empty. Type one, such as 'What is a KV cache?'.")
     if len(question) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long. Shorten it.")
     return question.encode(errors="replace").decode()

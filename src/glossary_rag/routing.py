@@ -6,10 +6,9 @@ from typing import Any
 
 from glossary_rag.answer import Calculation
 from glossary_rag.calculator import model_calls, reader
-from glossary_rag.calculator.calls import calculate
+from glossary_rag.calculator.calls import Call, calculate
 from glossary_rag.calculator.catalog import Catalog
 from glossary_rag.calculator.mentions import scan
-from glossary_rag.calculator.reader import Call
 
 # Given (question, reply) examples, a question and a JSON schema, returns the model's reply.
 AskModel = Callable[[Sequence[tuple[str, str]], str, Mapping[str, Any]], str]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from glossary_rag import InputError
 from glossary_rag.calculator import load_catalog, summarize
-from glossary_rag.calculator.reader import Call
+from glossary_rag.calculator.calls import Call
 from glossary_rag.evaluation.questions import read_questions
 from glossary_rag.evaluation.scoring import judge
 from glossary_rag.routing import by_reader

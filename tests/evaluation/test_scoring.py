@@ -81,7 +81,9 @@ def test_the_summary_adds_up():
     assert report.as_text(outcomes).endswith("5 questions. 25.0% right and 25.0% wrong of 4 scored. 1 failed.")
 
 
-def test_text_stays_text_in_every_report(capsys,):
+def test_text_stays_text_in_every_report(
+    capsys,
+):
     text = '=1+1 <script>alert(1)</script> <img src="x"> \x1b[2J'
     answer = Answer(
         text,

@@ -15,16 +15,19 @@ MOVING = (
     r"|volume|exchang|\bsync|(?:\bper|each|every|\ba) (?:\w+ )?(?:step|iteration)|bandwidth|\bcross|\bcarr(?:y|ies)|network"
 )
 HOLDING = (
-    r"memory(?! bandwidth)|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b|footprint|\boom\b|\bstore[sd]?\b"
-    r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze|\bon each\b|\bleaves?\b(?! the)|\boccup|\bresident|\bsits? on"
+    r"(?:memory|hbm)(?! bandwidth)|will (?:it|they) load|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b|footprint|\boom\b|\bstore[sd]?\b"
+    r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze|\bon each\b|\bleaves how|\boccup|\bresident|\bsits? on|\badam\b|optimizer(?! step)"
 )
 _GLUE = r"(?:per|each|does|do|is|are|will|would|can|an?|the|between|across|on|in|for|to|memory|time|data)\b"
 HOW_MANY = rf"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!{_GLUE})\S+){{0,3}}? "
-CARDS = rf"{HOW_MANY}(?:gpus?|cards?|[a-z]{{1,2}}\d{{3}}x?s?)\b(?! (?:memory|per|hours))|(?:gpus|cards) (?:needed|required)|card count"
-NODES = rf"{HOW_MANY}nodes?\b|nodes (?:needed|required)|node count|[,.:] nodes\?"
+CARDS = rf"{HOW_MANY}(?:gpus?|cards?|[a-z]{{1,2}}\d{{3}}x?s?)\b(?! (?:memory|ram|vram|mem|per|hours))|(?:gpus|cards) (?:needed|required)|card count|how many (?:does it|do (?:i|we)|would|will|of (?:them|those))"
+NODES = rf"{HOW_MANY}nodes?\b|nodes (?:needed|required)|node count|[,.:] nodes ?=? ?\?"
 CHANCE = r"chance|probab|\bodds\b|likel|\brisk\b"
 BYTES = r"how (?:big|large|heavy|much)|\b(?:[kmgt]i?b|bytes|size|space|weighs?)\b"
 NEEDED_SPEED = r"bandwidth|speed|how fast|gb/s|bit/s|throughput|what link"
+WANTS_SPEED = (
+    r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed)|how fast (?:does|must|would|should) .*(?:link|network).* be\b"
+)
 
 # These ask for something that no formula gives, whatever figures come with them.
 FOREIGN = re.compile(
@@ -36,8 +39,11 @@ EXPLAINING = re.compile(
     r"\bwhy\b|\bhow come\b|\bmean(?:s|t|ing)?\b(?! time)|\bdefin|\bstands? for|\bassum(?:e|ption)s?\W*$"
     r"|\bwhat (?:\w+ ){1,3}assume\b|\bfloor\b.*\b(?:estimate|called)|\brealistic|\b(?:in practice|actually|really) (?:see|get)"
 )
+EXAMPLE = re.compile(
+    r"\b(?:(?:the|our|class|that|running|worked)(?: \w+)?(?:'s)? (?:example|default model)|defaults|(?:class|course|session|lecture|usual|standard|reference)(?:'s)? model)\b"
+)
 ASKING = re.compile(
-    r"\?|\b(?:how|what|whats|which|where|calculate|compute the|give|tell|convert|compare|need to know|work out|estimate|asks?|wants?)\b"
+    r"\b(?:how|what|whats|which|where|calculate|compute the|give|tell|convert|compare|need to know|work out|estimate|asks?|wants?)\b"
 )
 
 
@@ -54,16 +60,17 @@ class Cue:
 # fmt: off
 CUES = [
     Cue("model_size", rf"{HOW_MANY}(?:param|weights)(?!.*\bfit)|param\w* count|how big a model is", ("size",)),
-    Cue("stragglers", rf"straggl|(?:{CHANCE}|how often|percent|fraction|share).*(?:slow|\blate\b|\blag|on time|p9\d|stall|\bmiss)"
+    Cue("stragglers", rf"straggl|(?:{CHANCE}|how often|percent|fraction|share).*(?:slow|\blate\b|\blag|\bdrag|on time|p9\d|stall|\bmiss|hiccup|behind)"
                       rf"|(?:slow|\blate\b|\blag|on time|p9\d).*(?:{CHANCE}|how often|percent|fraction)", (WORLD,)),
     Cue("checkpoint", r"checkpoint|ckpt|\byoung|\bdaly|\bsav(?:e|es|ing)\b.*\bevery|how often.*\bsave", (f"{MODEL_SIZE} time",)),
+    Cue("failures", rf"(?:{CHANCE}).*(?:\bfail|crash|surviv)", ("time",)),
     Cue("failures", r"mtbf|mttf|\bfail|crash|\bdies?\b|interrupt|\bbreaks?\b|surviv", ("time", f"{WORLD} failures time_pair")),
     Cue("pipeline", r"bubble|\bidle\b", ("stages micro_batches",)),
     Cue("pipeline", r"pipeline|stage boundar|between (?:\w+ )?stages", ("hidden_size model", "tokens")),
     Cue("tensor_parallel", rf"{MOVING}|{BYTES}", ("tensor_degree", "hidden_size model tokens")),
-    Cue("decode", r"tok(?:en)?s?(?: per | a |/)s|\btps\b|\bdecod|generation speed|how fast.*generate|(?:ms|time|seconds) per token", (MODEL_SIZE,)),
+    Cue("decode", r"tok(?:en)?s?(?: per | a |/)s|\btps\b|\bdecod|generation speed|how fast.*(?:generate|tokens)|(?:ms|time|seconds) per token", (MODEL_SIZE,)),
     Cue("kv_cache", r"\bkv\b|\bcache", ("model layers tokens kv_heads",)),
-    Cue("training_time", rf"{TIME}|days|weeks|hours|flop|compute|{CARDS}", ("training_tokens",)),
+    Cue("training_time", "", ("training_tokens", "parameters model example")),
     Cue("training_time", r"(?:how long|days|weeks|months|hours|time) (?:(?!step|all-|sync|comm)\S+ ){0,6}(?:pre-?)?train(?:ing)?\b(?! step)"
                          r"|training time|gpu[ -]hours", ("parameters model",)),
     Cue("traffic", r"how long|seconds|\btime\b", ("rank", "parameters model size multiple")),
@@ -81,11 +88,14 @@ CUES = [
     Cue("traffic", r"multiples? of (?:the \w+ )?p\b|(?:in|many|of) p'?s?\b|\bp[ -]cost", ("scheme",)),
     Cue("traffic", r"", ("multiple collective", f"{MODEL_SIZE} link rate")),
     Cue("traffic", BYTES, ("multiple collective",)),
+    Cue("traffic", r"inter-? ?node|intra|between nodes|across nodes|inside", ("scheme", MODEL_SIZE)),
+    Cue("memory", r"\b(?:in|into|on|onto)\b", ("card", "parameters model")),
     Cue("traffic", rf"{TIME}|how many [gm]b", ("scheme", "link rate gpus nodes scheme")),
     Cue("penalty", r"slower|faster|penalty|ratio|slowdown|times", ("rate_pair gpu_and_link",)),
     Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
     Cue("cluster", rf"world size|{NODES}|{HOW_MANY}(?:gpus|cards|ranks|process|hops)|total (?:gpus|ranks)|gpus (?:in )?total"
                    r"|per node\?|parallel (?:degree|size)|\bdp\b", (f"{WORLD} data_degree",)),
+    Cue("model_size", rf"{BYTES}|\bbe\b", ("size", "precision_pair")),
     Cue("model_size", rf"\bp\b|{BYTES}(?!/s)|\bcopy\b|weights", ("parameters model example", "size_alone")),
 ]
 # The first that matches leads. With none, the tool's own first result does.
@@ -101,7 +111,7 @@ FINDS = {
         "world size": r"world size(?! (?:is |of )?\d)", "highest rank": r"rank"},
     "memory": {
         "largest model": r"(?:largest|biggest|max\w*|how (?:big|large) (?:of )?a) (?:\S+ ){0,2}(?:model|param)|how many param",
-        "nodes": NODES, "cards": CARDS, "fits": r"\bfits?\b|\benough\b|\boom\b|\bcan (?:i|we|you)\b(?! tell)"},
+        "nodes": NODES, "cards": CARDS, "fits": r"\bfits?\b|\bwould\b.*\b(?:hold|go)|\benough\b|\boom\b|\bcan (?:i|we|you)\b(?! tell)"},
     "kv_cache": {
         "sequences": rf"{HOW_MANY}(?:sequences|requests|users|conversations)|(?:max\w*|largest|biggest) batch",
         "tokens": r"how many tokens|(?:max\w*|longest|how long a) (?:context|sequence)",
@@ -113,7 +123,7 @@ FINDS = {
     "stragglers": {"none slow": rf"(?:{CHANCE}|fraction|percent\w*)\b.*\b(?:no |none|nobody|without|clean|all .*(?:on time|fast))"},
     "failures": {"chance": CHANCE, "count": rf"{HOW_MANY}(?:fail|crash|interrupt|times|restart)"},
     "checkpoint": {
-        "interval": r"how (?:often|frequent)|(?:best|optim\w+|ideal|right|what|which|young\S*|daly\S*) (?:\S+ ){0,2}interval|young|daly|interval\?",
+        "interval": r"how (?:often|frequent)|(?:best|optim\w+|ideal|right|what|which) (?:\S+ ){0,2}(?:interval|gap|spacing|cadence|frequency|period)|young|daly|(?<!over )interval\?",
         "overhead": r"overhead|percent|fraction|share|%(?! )|what %", "bandwidth": r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed|throughput)",
         "time": r"how long|seconds|minutes|\btime\b", "size": BYTES},
 }
@@ -123,15 +133,14 @@ FINDS = {
 def focus_of(scan: Scan) -> tuple[int, int]:
     """Where the sentences that ask begin and end. What comes before them is context."""
     sentences = list(re.finditer(r"\S.*?(?:[.?!](?= |$)(?<!\bvs\.)|$)", scan.text))
-    asking = [sentence for sentence in sentences if ASKING.search(sentence[0])] or sentences
+    asking = [sentence for sentence in sentences if "?" in sentence[0]]
+    asking = asking or [sentence for sentence in sentences if ASKING.search(sentence[0])] or sentences
     return (asking[0].start(), len(scan.text)) if asking else (0, 0)
 
 
-def asked_tool(text: str, slots: Collection[str]) -> str | None:
-    for cue in CUES:
-        if all(set(group.split()) & set(slots) for group in cue.needs) and re.search(cue.words, text):
-            return cue.tool
-    return None
+def asked_tools(text: str, slots: Collection[str]) -> list[str]:
+    possible = (cue for cue in CUES if all(set(group.split()) & set(slots) for group in cue.needs))
+    return [cue.tool for cue in possible if re.search(cue.words, text)]
 
 
 def asked_result(tool: str, text: str) -> str | None:
@@ -141,6 +150,9 @@ def asked_result(tool: str, text: str) -> str | None:
 def asked_unit(rest: str) -> str | None:
     """The unit in "how many GiB" or "in ms". `rest` has the stated figures masked."""
     words = "|".join(sorted((word for word in UNIT_WORDS if len(word) > 1 and word != "us"), key=len, reverse=True))
-    found = re.findall(rf"\b(?:in|to|into|as|many|much|of) (?:decimal |binary )?({words})(?![\w/])", rest)
+    found = re.findall(
+        rf"\b(?:in|to|into|as|many|much|of) (?:(?:ordinary|plain|decimal|binary|proper|real|regular|normal|actual) )*({words})(?![\w/])",
+        rest,
+    )
     found = found or re.findall(rf"(?<![\w-])(?<!per )({words})\W*(?:pl[sz]|please)?\W*$", rest)
     return UNIT_WORDS[found[-1]] if found else None

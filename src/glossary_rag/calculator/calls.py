@@ -36,6 +36,12 @@ class Tool:
     schema: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    inputs: Mapping[str, Any]
+
+
 def calculate(tool: str, inputs: Mapping[str, Any], *, catalog: Catalog | None = None) -> Calculation:
     """Run one tool. Numbers are in base units. Raises InputError for an impossible or missing input."""
     catalog = catalog or load_catalog()

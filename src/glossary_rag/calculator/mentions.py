@@ -43,7 +43,7 @@ _SHORTHAND = {
     "~": "[ -]?",
     "GPUS": r"(?:gpus?|cards?|ranks|workers?|process(?:es)?)\b",
     "NODES": r"nodes?\b",
-    "EACH": r"(?:per|in each|on each|in every|each|to a|in a|a|/|for each|in 1|in the|inside each)",
+    "EACH": r"(?:per|in each|on each|in every|each|to a|in a|a|/|for each|for|in 1|in the|inside each)",
     "HAS": r"(?:(?:only|each|all|that|which|now) )?(?:with|of|has|have|having|had|holds?|holding|carr(?:y|ies)"
     r"|contains?|got|comes? with|gets?|takes?|fits?)(?: only| just)?",
     "SKIP": r"(?:[ @]+|-)",
@@ -53,7 +53,7 @@ _SHORTHAND = {
 # fmt: off
 _FIGURES = [
     ("bytes_per_parameter", r"# bytes?(?: (?:per|a|for each|for every) |/)param\w*|bytes (?:per |/)param\w*≈#"),
-    ("bytes_per_weight", r"# bytes?(?:(?: (?:per|a) |/)(?:weight|value|element|number)| each| weights)"),
+    ("bytes_per_weight", r"# bytes?(?:(?: (?:per|a) |/)(?:weight|value|element|number)| each| apiece| weights)"),
     ("flops_per_token", r"# ?flops? per param\w*(?: per token)?"),
     ("training_tokens", rf"({NUMBER} (?:billion|trillion)|\d[\d.]*e\+?\d+)~(?:training |of )?tok(?:en)?s?\b"),
     ("parameters", rf"#~(?:param\w*|weights)\b|({NUMBER} (?:billion|trillion))\b(?! (?:dollar|user|row|byte|ye))"
@@ -89,13 +89,13 @@ _FIGURES = [
     ("local_rank", r"local (?:rank|index|gpu|id)≈#"),
     ("gpus_per_node", r"#x?SKIP?(?:GPUSSKIP?)?EACH ?NODES|#x?SKIP(?:GPUS )?(?:each|apiece|in each|on each|inside)\b"
                       r"(?! (?:is|has|slow|fail|with|of|achiev|at|having|gpu|rank|step|hold|send|runn))"
-                      r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,2}#-(?:way|gpu)|#x ?@+ NODES|(?:GPUS|nproc)[ _]?(?:per|/)[ _]?node≈#"
+                      r"|#[ -](?:gpu|card|way)[ -]NODES|NODES (?:\w+ ){1,3}#(?:-way| gpu\b)|#x ?@+ NODES|(?:GPUS|nproc)[ _-]?(?:per|/)[ _-]?node≈#"
                       r"|NODES,? (?:HAS|are|x|times|each|\*) ?#(?:x?SKIP?GPUS|(?![\w%]| (?:NODES|or|and \d)))"
                       r"|(?<=node)s\b[^.?]{,25} and (?:each )?have # GPUS|each (?!of)(?:1 )?HAS #x?SKIP?GPUS"),
-    ("nodes", r"#[ -](?:(?!rank|and|on|in|to|which|what|is|the|same|when|if|but|with|because|since|while|as|so)[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))"
+    ("nodes", r"#[ -]+(?:(?!rank|and|on|in|to|which|what|is|the|same|when|if|but|with|because|since|while|as|so)[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))"
               r"|(?:nnodes|nodes) ?[=:] ?#"),
-    ("gpus", r"world size≈#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
-             r"|# of (?:them|those|these)\b|#[ -]ways?\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
+    ("gpus", r"(?<=@ )(?:out )?of #(?=[,.?]| (?:at|and|in|on|is)\b|$)(?<=\d)(?=.*\bnode)|world size≈#|world (?:of|is) #|\b(?:ws|n|gpus) ?[=:] ?#"
+             r"|# of (?:them|those|these)\b|# ?x(?= ?@)|#[ -]ways?\b|#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))"),
     ("node", r"\bnode (?:number |index |no\.? |id |\x23)?#"),
 ]
 _NAMES = [

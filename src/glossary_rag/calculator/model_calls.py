@@ -10,11 +10,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from glossary_rag.calculator import asking, reader
-from glossary_rag.calculator.calls import calculate, describe_tools
+from glossary_rag.calculator.calls import Call, calculate, describe_tools
+from glossary_rag.calculator.cases import build
 from glossary_rag.calculator.catalog import Catalog
+from glossary_rag.calculator.follow_ups import continues
 from glossary_rag.calculator.mentions import Scan
 from glossary_rag.calculator.placing import place
-from glossary_rag.calculator.reader import Call
 from glossary_rag.calculator.tools import SPECS
 from glossary_rag.errors import InputError
 
@@ -46,7 +47,7 @@ def is_mostly_figures(scan: Scan) -> bool:
 
 def possible_calls(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> dict[str, list[Call]]:
     """For each tool that can use all the stated figures, its cases. Raises InputError if there is none."""
-    previous = previous if reader.continues(scan, previous, stands_alone=False) else ()
+    previous = previous if continues(scan, previous, stands_alone=False) else ()
     stated = {mention.start for mention in scan.mentions if mention.value != 1}
     options, refusal = {}, InputError(UNSURE)
     for tool in SPECS:
@@ -54,7 +55,7 @@ def possible_calls(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> di
         if not (placed or previous) or stated - {mention.start for mention in placed}:
             continue
         try:
-            calls = reader.build(scan, tool, previous, catalog)
+            calls = build(scan, tool, previous, catalog)
             results = [result for call in calls for result in calculate(tool, call.inputs, catalog=catalog).results]
         except InputError as error:
             refusal = error if tool in ("traffic", "ranks") and stated else refusal

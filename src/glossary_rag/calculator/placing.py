@@ -24,10 +24,11 @@ ROLES: list[tuple[str, str, str, str | None, str | None]] = [
     ("size", "decode", "kv_sequence_bytes", r"cache(?: \w+){0,3} $", r" (?:of )?(?:kv|cache)"),
     ("size", "kv_cache", "free_bytes", r"(?:free|spare|left|leaves)(?: \w+){0,2} $", r"(?: \w+){0,2}? (?:free|spare|left|available|for|budget)"),
     ("size", "memory cluster kv_cache", "card_bytes",
-     rf"(?:(?:{CARD})(?: \w+){{0,2}}? (?:with|of|has|have|having|holds?|are|is)(?: only| just)?|(?:{CARD})[ :(-]*|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)?"
+     rf"(?:(?:{CARD})(?: \w+){{0,2}}? (?:with|of|has|had|have|having|holds?|are|is)(?: only| just)?|(?:{CARD})[ :(-]*|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)?"
      r"|(?:i|we) (?:only )?have(?: an?| only)?) ?$",
-     rf"[ -](?:of )?(?:(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))"),
+     rf"[ -](?:of )?(?:(?:[a-z]+ )?(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))"),
     ("size", "checkpoint", "checkpoint_bytes", "", None),
+    ("size", "memory", "card_bytes", r"\d ?x ?$", None),
     ("size", "memory", "total_bytes", r"states?\b[^.]*$|needs? $", r" (?:of )?(?:\w+ )?states?\b"),
     ("size", "cluster kv_cache", "card_bytes", "", None),
     ("size", "model_size traffic memory decode", "p_bytes", "", None),
@@ -39,11 +40,13 @@ ROLES: list[tuple[str, str, str, str | None, str | None]] = [
     ("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
     ("time", "traffic training_time", "target_seconds",
      r"(?:\bin|within|under|below|than|most|take|takes|took|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
+    ("time", "traffic", "target_seconds", None, r"(?=.*(?:must|need|have to|should))|(?: \w+){0,3} for\b"),
+    ("time", "traffic", "target_seconds", r"(?:exactly|just|only|about) $", None),
     ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job|and|over|during)(?:[a-z-]+|\d+(?= gpu| node| card))){0,6}[ :=]+$"
      r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|goes down|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4} (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
      r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)"),
     ("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
-    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|took|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
+    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|took|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|freez\w+|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
      r" (?:to (?:write|save|checkpoint)|(?:per )?(?:checkpoint|ckpt|save|write))"),
     ("time", "failures checkpoint", "duration", "", None),
     ("share", "stragglers", "slow_chance", "", None),
@@ -136,7 +139,7 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
             yield Mention("scheme", "all-reduce", *match.span())
     if tool == "stragglers" and not scan.of("share") and (match := re.search(r"\bp(9\d)\b", scan.text)):
         yield Mention("slow_chance", 1 - int(match[1]) / 100, *match.span())
-    if tool == "stragglers" and (match := re.search(r"(?<![\w.])0\.\d+", scan.rest)):
+    if tool == "stragglers" and (match := re.search(r"(?<![\w.])-?0\.\d+", scan.rest)):
         yield _refined(
             Mention("slow_chance", float(match[0]), *match.span()),
             scan.text[: match.start()],
@@ -151,7 +154,7 @@ def _implied(scan: Scan, tool: str) -> Iterator[Mention]:
 
 def _holdings(scan: Scan) -> list[str]:
     text = scan.text
-    whole = re.search(r"(?:training|model|full|total) states?|weights,? (?:\w+ )?grad", text)
+    whole = re.search(r"(?:training|model|full|total) states?|(?:weights|param\w*)\W+(?:\w+ )?grad", text)
     if (
         not whole
         and re.search(r"optimizer states?|adam states?", scan.rest)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -13,7 +14,7 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _VALUES = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL[1:])})\b"
-_UNDER_1000 = rf"(?:(?:{_UNDER_100}|a)[ -]hundred\b(?:[ -](?:and )?{_UNDER_100})?|{_UNDER_100})"
+_UNDER_1000 = rf"(?:(?:(?:{_UNDER_100}|a)[ -]|(?<!\d ))hundred\b(?:[ -](?:and )?{_UNDER_100})?|{_UNDER_100})"
 _NUMBER_IN_WORDS = re.compile(rf"\b(?:(?:{_UNDER_1000}|a) thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})")
 
 # Words worth mending when they are one slip away. A short word is one slip from too many others.
@@ -30,26 +31,28 @@ _REAL_WORDS = frozenset(
 _PER_SECOND = r"(?: ?/ ?s(?:ec(?:ond)?)?|ps| (?:per|a|each|every) sec(?:ond)?)\b"
 _PREFIX = r"(k|m|g|t|p)(?:ilo|ega|iga|era|eta)?"
 # In order. A number is always followed by a space and then its unit.
-_REWRITES = [
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(?:first|1st) (?=stage (?:of )?(?:zero|deepspeed))", "zero-1 "),
     (r"\b(?:second|2nd) (?=stage (?:of )?(?:zero|deepspeed))", "zero-2 "),
     (r"\b(?:third|3rd|last) (?=stage (?:of )?(?:zero|deepspeed))", "zero-3 "),
+    (r"\bstage\W{1,4}([0-3])\b(?=.*zero_opt)|(?<=zero_optimization)\W{1,8}stage\W{1,4}([0-3])\b", r" zero-\1\2"),
     (r"\bzero[ -]?(?:dp )?(?:stage[ -]?)?([0-3])\b(?!\.\d)|\bstage[ -]?([1-3]) (?:of )?zero\b", r"zero-\1\2"),
     (r"\bzero(?=[ -](?:gb|gig|gpus|nodes|sec|param|token|byte|bandwidth|micro|card|billion))", "0"),
     (r"\b(rank|node|size(?: of| is)?) zero\b", r"\1 0"),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\b(\d+) point (\d)\b", r"\1.\2"),
-    (r"\bhalf[ -](?=hour|second|minute)", "0.5 "),
+    (r"\bhalf[ -](?=hour|second|minute|billion|trillion|tera)", "0.5 "),
     (r"\bhalf (?:of )?an? (?=second|hour|minute|day|billion|trillion|terabyte|gig)", "0.5 "),
-    (r"\b(?:a )?quarter (?:of )?an? (?=second|hour)", "0.25 "),
+    (r"\b(?:a )?quarter[ -](?:of )?(?:an? )?(?=second|hour|billion|trillion|tera)", "0.25 "),
     (r"\ba tenth of a (?=second)", "0.1 "),
     (r"\bhalf (?:of )?(?:an? |1 )?(?=p\b)", "0.5 "),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\bhalf a dozen\b", "6"),
     (r"\b(?:a|1) dozen\b", "12"),
     (r"\b(?:a )?(?:couple|pair) of (?=nodes|gpus|machines|servers|boxes|cards)", "2 "),
+    (r"\b(?:a )?single (?=\d+[ -]gpu)", "1 "),
     (r"\b(?:a single|single|a|an)[ -](?=(?:billion|trillion|million|terabyte)\b)", "1 "),
-    (r"\b(in|under|within|takes?|each|every|than|for|of|over|during|once|is|last|lasts) (?:an? |the |1 )?"
+    (r"\b(in|under|within|takes?|each|every|than|for|of|over|during|is|last|lasts) (?:an? |the |1 )?"
      r"(?:single )?(second|minute|hour|day|week|month|year)\b", r"\1 1 \2"),
     (r"(?<=\d)[ -]?(?:billions?|bill?|bn|b)\b", " billion"),
     (r"(?<=\d)[ -]?(?:millions?|mill?|m)\b(?!/)", " million"),
@@ -66,7 +69,7 @@ _REWRITES = [
     (r"(?<=\d) ?(?:percent|per cent|pct|%)", "%"),
     (r"(?<=\d)[ -]?(?=(?:[kmgtp]i?b|[kmgt]bit|bits?|bytes?|gpus?|nodes?|cards?|layers?|tokens?|stages?)\b)", " "),
     (r"\b(?:graphics? cards?|video cards?|accelerators?|devices?|chips?|gpu's)\b", "gpus"),
-    (r"\b(?:machine|server|host|computer|dgx)(s)?\b|\bbox(?:e(s))?\b", r"node\1\2"),
+    (r"\b(?:machine|server|host|computer|workstation|dgx)(s)?\b|\bchassis\b|\bbox(?:e(s))?\b", r"node\1\2"),
     (r"\bworld_?size\b|\bworld-size\b", "world size"),
     (r"\b(local|global)[_-]rank\b", r"\1 rank"),
     (r"\ball?[ _-]?(reduc|gather)(?:e|es|ing|ed|s|tion)?\b", r"all-\1"),
@@ -78,6 +81,14 @@ _REWRITES = [
     (r"\bnv[ -]link\b", "nvlink"),
     (r"(?:^|(?<=[.?!] ))state\b", "give"),
     (r"(?:without|not|never|no need to|n't) leav\w+ (?:the|a|1|its) node", "inside the node"),
+    (r"\br(?=\d+\b)", "rank "),
+    (r"\b(?:falls?|fell|falling) over\b|\bgoes down\b|\bconks? out\b", "fails"),
+    (r"\bonce (?:an?|per) (?=hour|day|week|minute)", "every 1 "),
+    (r"\bhourly\b(?! (?:price|cost|rate))", "every 1 hour"),
+    (r"\b1 (?:gpu |rank |step |time |worker )?(?:in|out of) (\d+)\b(?! gpus| nodes)", lambda odds: f"{100 / max(1, int(odds[1]))}%"),
+    (r"\b(dual|quad|octo|octa)[ -](?=gpu|card)", lambda word: {"dual": "2 ", "quad": "4 "}.get(word[1], "8 ")),
+    (r"\bevery 1\b(?= (?:with|has|having|holds))", "each"),
+    (r"\b(?:the next|the coming|any given) (?=hour|day|week|month)", "1 "),
     (r"\boptimiser", "optimizer"),
 ]  # fmt: skip
 

@@ -80,6 +80,7 @@ def _figures(view: View, lead: str, *, brief: bool) -> str:
         also = ()
     extras = [name for name in also if name != lead and name in view.results and name not in view.inputs]
     words = [QUANTITIES[name].phrase.format(view[name]).removeprefix("P = ") for name in (lead, *extras)]
+    words = [word.removesuffix("s") if word in ("1 cards", "1 nodes", "1 GPUs") else word for word in words]
     if view.lead == "fits":
         words.append("fits" if view.value("fits") else "does not fit")
     if view.value("scheme") == "HSDP" and "replica_bytes" in view:

@@ -3,7 +3,7 @@
 import re
 
 from glossary_rag.grounding.facts import Fact
-from glossary_rag.grounding.intent import Intent
+from glossary_rag.grounding.intent import DEFINE, Intent
 from glossary_rag.retrieval.query import Query
 from glossary_rag.retrieval.words import WORD, content_words, stem, stems
 
@@ -51,6 +51,8 @@ def _has_own_subject(query: Query, pointer: int) -> bool:
 
 def topic_of(intent: Intent, lead: Fact | None) -> str:
     """What the question was about: a name that it shares with its answer, or else the entry that answered."""
+    if asked_for := DEFINE.search(intent.focus):
+        return asked_for[1]
     if intent.kind == "definition" and not intent.terms:
         return " ".join(intent.rest)
     if lead is None or (intent.kind == "definition" and intent.terms):

@@ -31,7 +31,7 @@ def find(question: str, intent: Intent, hits: Sequence[Hit], index: Snapshot, en
         others = [side[0] for hit in hits for term in intent.terms[:1] if (side := selection.definition(term, [hit]))]
     else:
         ranked = selection.rank(question, hits, encoders.reranker)
-        if not ranked:
+        if not ranked or judge.asks_for_unknown_term(intent, ranked, index):
             return Finding([])
         reading = judge.read(question, ranked, encoders.reader)
         if not judge.is_answered(intent, ranked, reading, index):

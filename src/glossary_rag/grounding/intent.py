@@ -45,6 +45,10 @@ DEFINITION_WORDS = frozenset(
 DEFINING = _any(
     r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*|\bstands? for\b"
 )
+DEFINE = re.compile(
+    r"\b(?:what is|what are|what's|define|explain|what does|tell me what) (?:an? |the )?+\W?([\w-]+(?: [\w-]+){1,2}?)\W?(?: mean| is)?\W*$",
+    re.IGNORECASE,
+)
 NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
 SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
 NAMING = _any(
@@ -58,7 +62,7 @@ PROCEDURE = _any(
     r"\bhow (do|can|should|would) (i|we|you|one|people)\b(?! (call|say|picture))|\bhow to\b|\bwalk me\b|\bwhat to do\b",
     r"\b(what|which)\b.{0,20}\b(command|flag|steps|procedure)\b(?!.*\bcalled)|\bwhat (do|should) (i|we) (do|type|run)\b|\bway to\b",
 )
-POINTING = _any(r"\w.*\bwhat (is|are|does) (that|this|it|one|those)( \w+)?\W*$")
+POINTING = _any(r"\w.*\bwhat (actually |exactly )?(is|are|does) (that|this|it|one|those)( \w+)?\W*$")
 WANTS_FACT = _any(
     r"\bhow (many|much|long|often|big|fast)\b|\bwhat is the (\w+ )?(number|size|price|cost|limit)\b|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
     r"(^|[.,?!] )(what|which) (?!is|are|do|should|am|would|can|was|were|capab|kind|sort|fix|help|solv|else|'s)\w+ ",
@@ -96,9 +100,8 @@ def read_intent(query: Query) -> Intent:
     if ANALOGY.search(query.text):
         return Intent("analogy", focus, query.terms, beyond(ANALOGY.sub("", focus)))
     is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
-    if is_choice or (
-        COMPARISON.search(query.text) and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)
-    ):
+    compares = COMPARISON.search(query.text) and not re.match(r"why|how (do|can) i\b", focus, re.IGNORECASE)
+    if is_choice or (compares and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)):
         return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))
     if PROCEDURE.search(focus):
         return intent("procedure")

@@ -2,34 +2,40 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from glossary_rag.encoders import Reader
 from glossary_rag.grounding.answer_kinds import has_kind_of_answer, wants_exact_answer
 from glossary_rag.grounding.facts import Fact
-from glossary_rag.grounding.intent import Intent
+from glossary_rag.grounding.intent import DEFINE, Intent
 from glossary_rag.grounding.selection import Ranked
 from glossary_rag.retrieval.index import Snapshot
-from glossary_rag.retrieval.words import stem, stems, topic_words
+from glossary_rag.retrieval.words import stem, stems, topic_words, words
 
 READ_WORDS = 130
 MOST_READ = 6  # sentences
 WANTED = re.compile(r"\b(?:what is the|what are the|which|what|how many) (?!is|are|do)(\w+(?: \w+)?)", re.IGNORECASE)
+YES_OR_NO = re.compile(r"\W*(?:is|are|was|do|does|did|can|will|has|should)\b(?!n't)", re.IGNORECASE)
 
 # The log-odds that an answer would be right, from a logistic regression: see docs/answers.md.
-BIAS = 1.8
+BIAS = 2.4
 WEIGHTS = {
-    "reader's margin": 0.15,
-    "reader and reranker agree": 0.7,
-    "relevance": 0.11,
-    "similarity": 2.2,
-    "words missing from the sentence": -1.8,
-    "words missing from the passage": -0.8,
-    "wanted thing unnamed": -1.0,
-    "wants an exact answer": -1.0,
-    "wants a procedure": -0.9,
-    "wrong kind of answer": -4.9,
+    "reader's margin on a fact": 0.16,
+    "reader's margin otherwise": 0.02,
+    "reader and reranker agree": 0.6,
+    "relevance": 0.1,
+    "off the topic": -8.2,
+    "words missing from the evidence": -3.0,
+    "words in no document": -0.8,
+    "length of the question": 0.9,
+    "states a premise": 1.9,
+    "asks yes or no": -2.0,
+    "compares two entries": 2.0,
+    "compares something else": -1.2,
+    "wanted thing unnamed": -1.2,
+    "wants an exact answer": -1.1,
+    "wrong kind of answer": -4.8,
 }
 
 
@@ -67,23 +73,59 @@ def is_answered(intent: Intent, ranked: Sequence[Ranked], reading: Reading, inde
 def signs(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Snapshot) -> dict[str, float]:
     rarity = {word: math.log(1 + index.count / (1 + index.frequency(word))) for word in topic_words(intent.focus)}
 
+    def share(words: Iterable[str]) -> float:
+        return sum(rarity[word] for word in words) / (sum(rarity.values()) or 1)
+
     def missing_from(text: str) -> float:
         held = stems(text)
-        return sum(weight for word, weight in rarity.items() if stem(word) not in held) / (sum(rarity.values()) or 1)
+        return share(word for word in rarity if stem(word) not in held)
 
     best = [reading.fact, *(item.fact for item in ranked[:3])]
     # The reader was trained on plain questions of fact, and wrongly doubts reasons, claims and stories.
-    is_fact = intent.kind in ("fact", "definition")
+    is_fact, is_story = intent.kind in ("fact", "definition"), intent.kind == "name"
+    margin = max(-20.0, min(reading.margin, 8.0))
     wanted = WANTED.search(intent.focus) if is_fact else None
+    sides = len({term.ids for term in intent.terms})
+    is_open = bool(YES_OR_NO.match(intent.focus))
+    if is_fact:
+        missing = missing_from(reading.fact.in_context)
+    else:
+        missing = min(missing_from(fact.hit.passage.searchable if is_story else fact.in_context) for fact in best)
     return {
-        "reader's margin": is_fact * max(-20.0, min(reading.margin, 8.0)),
+        "reader's margin on a fact": is_fact * margin,
+        "reader's margin otherwise": (not is_fact and not is_story) * margin,
         "reader and reranker agree": reading.fact == ranked[0].fact,
         "relevance": max(item.relevance for item in ranked),
-        "similarity": max(fact.hit.similarity for fact in best),
-        "words missing from the sentence": is_fact * missing_from(reading.fact.in_context),
-        "words missing from the passage": min(missing_from(fact.hit.passage.searchable) for fact in best),
+        "off the topic": max(0.0, 0.35 - max(fact.hit.similarity for fact in best)),
+        "words missing from the evidence": missing,
+        "words in no document": share(word for word in rarity if not index.frequency(word)),
+        "length of the question": math.log(1 + len(rarity)),
+        "states a premise": intent.kind == "claim" and not is_open,
+        "asks yes or no": intent.kind == "claim" and is_open,
+        "compares two entries": intent.kind == "comparison" and sides >= 2,
+        "compares something else": intent.kind == "comparison" and sides < 2,
         "wanted thing unnamed": bool(wanted and stems(wanted[1]) - stems(" ".join(f.in_context for f in best))),
-        "wants an exact answer": wants_exact_answer(intent.focus),
-        "wants a procedure": intent.kind == "procedure",
-        "wrong kind of answer": not has_kind_of_answer(intent.focus, best),
+        "wants an exact answer": not is_story and wants_exact_answer(intent.focus),
+        "wrong kind of answer": not is_story and not has_kind_of_answer(intent.focus, best),
     }
+
+
+def asks_for_unknown_term(intent: Intent, ranked: Sequence[Ranked], index: Snapshot) -> bool:
+    """True for "What is gradient clipping?" where the documents know only of gradients."""
+    asked = DEFINE.search(intent.focus)
+    parts = words(asked[1]) if asked else []
+    if (
+        len(parts) < 2
+        or " the " in intent.focus
+        or topic_words(" ".join(parts)) != parts
+        or "inside" in parts
+        or index.frequency(" ".join(parts))
+    ):
+        return False
+    # "Model quantization" is only a longer name for the entry on quantization.
+    titled = (item.fact for item in ranked[:3] if stem(parts[-1]) in stems(item.fact.title))
+    sentences = (item.fact.in_context for item in ranked[:3])
+    return not any(
+        stems(" ".join(parts)) <= stems(text)
+        for text in (*(fact.hit.passage.searchable for fact in titled), *sentences)
+    )

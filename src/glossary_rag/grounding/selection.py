@@ -39,7 +39,8 @@ def look_up(intent: Intent, hits: Sequence[Hit]) -> list[Fact]:
         return fit(definition(intent.terms[0], hits)[:3], 60)
     if intent.kind in ("analogy", "importance"):
         named = [hit for hit in hits if any(hit.id in term.ids for term in intent.terms)]
-        for hit in named or hits[:1]:
+        described = [hit for hit in hits[:1] if stems(hit.passage.title) & stems(intent.focus) and hit.similarity > 0.4]
+        for hit in named or described:
             if part := [fact for fact in facts_of(hit) if fact.part == intent.kind]:
                 return fit(part)
     return []

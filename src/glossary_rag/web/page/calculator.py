@@ -103,7 +103,7 @@ def build(_page: gr.Blocks, _tab: gr.Tab, service: Service) -> None:
         fields,
         **quietly,
     )
-    gr.on([field.input for field in fields], result, [tool, *fields], shown, **quietly)
+    gr.on([field.change for field in fields], result, [tool, *fields], shown, **quietly)
 
 
 def _field(name: str, state: dict[str, Any]) -> Any:

@@ -21,7 +21,7 @@ ROUTES = re.compile(
     r"/|/config/?|/theme\.css|/favicon\.ico|/(assets|static|svelte)/[\w./@-]+"
     r"|/gradio_api/(info|queue/join|queue/data|cancel|reset/?|upload|upload_progress)"
 )
-OUTSIDE_TAGS = re.compile(rb'<(?:meta|link)\s[^>]*"https?://[^>]*>')
+OUTSIDE_LINKS = re.compile(rb'<(?:meta|link)\s[^>]*"https?://[^>]*>|https://github\.com/gradio-app/[\w./-]*')
 
 
 class Fence:
@@ -41,7 +41,7 @@ class Fence:
         return await self._app(scope, receive, self._front_page(request, send) if path == "/" else send)
 
     def _front_page(self, request: Request, send: Send) -> Send:
-        """Name the visitor, and drop the tags in which Gradio's template names other hosts."""
+        """Name the visitor, and drop Gradio's own links to other hosts."""
         visitor = request.cookies.get(VISITOR_COOKIE, "")
         visitor = visitor if re.fullmatch(r"[0-9a-f]{32}", visitor) else secrets.token_hex(16)
         cookie = (
@@ -55,7 +55,7 @@ class Fence:
                 headers["cache-control"] = "no-store"
                 del headers["content-length"]
             elif "body" in message:
-                message["body"] = OUTSIDE_TAGS.sub(b"", message["body"])
+                message["body"] = OUTSIDE_LINKS.sub(b"", message["body"])
             await send(message)
 
         # Compressed, the page could not be read here.

@@ -35,4 +35,4 @@ def build(_page: gr.Blocks, tab: gr.Tab, service: Service) -> None:
 
     box = gr.Textbox(label="Search the glossary", placeholder="A term, an alias, or words of its entry", max_lines=1)
     shown = gr.HTML(elem_id="glossary", apply_default_css=False)
-    gr.on([tab.select, box.input], entries, box, shown, show_progress="hidden", trigger_mode="always_last")
+    gr.on([tab.select, box.change], entries, box, shown, show_progress="hidden", trigger_mode="always_last")
