@@ -90,6 +90,14 @@ def test_follow_ups_work_with_each_form_of_history(assistant, form):
     assert "container" in assistant.ask("What is Kubernetes?", about_time).answer
 
 
+def test_a_topic_passes_between_the_documents_and_the_calculator(assistant):
+    computed = assistant.ask(
+        "How long does one take for 10B over InfiniBand?", [assistant.ask("What is an all-reduce?")]
+    )
+    assert "0.8 s" in computed.answer
+    assert "gradients" in assistant.ask("Why does it matter?", [computed]).answer
+
+
 def test_a_long_conversation_adds_nothing_to_the_prompt(make_assistant):
     model = ScriptedModel()
     assistant = make_assistant(language_model=model)
@@ -169,7 +177,10 @@ def test_instructions_in_a_document_are_only_text(make_assistant):
 
 
 def test_a_procedure_keeps_its_command(make_assistant):
-    runbook = "# Draining a node\n\nTo drain a node, run this:\n\n```\nscontrol update state=drain\n```\n\n# Lunch\n\nIt is at noon."
+    runbook = (
+        "# Draining a node\n\nTo drain a node, run this:\n\n```\nscontrol update state=drain\n```\n\n# Lunch\n\n"
+        "It is at noon."
+    )
     assert "scontrol update state=drain" in make_assistant({"runbook.md": runbook}).ask("How do I drain a node?").answer
 
 

@@ -1,6 +1,7 @@
 """The assistant: one flow from a question to an answer, as events that every front end consumes."""
 
 import logging
+import re
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -70,6 +71,7 @@ class Assistant:
     def _from_calculator(self, draft: Draft) -> Iterator[Event]:
         yield from draft.calculations
         results, assumed = describe_results(draft.calculations), describe_assumed(draft.calculations)
+        draft.topic = next((each.inputs["scheme"] for each in draft.calculations if "scheme" in each.inputs), "")
         explanation = None
         if [calculation.tool for calculation in draft.calculations] == ["ranks"]:
             with self.resources.snapshot() as index:
@@ -143,6 +145,12 @@ class Assistant:
                 log.warning("%s Answers are quoted until it works.", error)
 
     def _calculate(self, question: str, last: Turn) -> list[Calculation]:
+        if (
+            not last.calls
+            and last.topic
+            and re.search(r"(?i)\b(?:does|would|will|with|under|for) (?:it|one|that)\b", question)
+        ):
+            question = f"{question} ({last.topic})"  # "What is FSDP?", then "What does it send for 7B?"
         calculations = routing.by_reader(question, last.calls, self.resources.catalog)
         if calculations or not routing.is_doubtful(question, self.resources.catalog):
             return calculations

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from glossary_rag.calculator import load_catalog
 from glossary_rag.device import choose_device
 from glossary_rag.encoders import Encoders
-from glossary_rag.llm import LanguageModel, load_model
+from glossary_rag.llm import load_model
+from glossary_rag.llm.protocol import LanguageModel
 from glossary_rag.retrieval.embedder import Embedder
 from glossary_rag.retrieval.index import Index, Snapshot
 from glossary_rag.retrieval.sync import ensure_index

@@ -87,7 +87,10 @@ def test_a_number_does_not_make_a_calculation(question):
     assert converse("P for 7B", question) == []
 
 
-WORDS = "how long many GB memory fit P 2P 70B 0 1 8 1e999 -3 GPUs nodes per rank and vs ZeRO-3 HSDP fp32 50 GB/s 2 hours % ? train tokens cache checkpoint MTBF H100 __import__('os')"
+WORDS = (
+    "how long many GB memory fit P 2P 70B 0 1 8 1e999 -3 GPUs nodes per rank and vs ZeRO-3 HSDP fp32 50 GB/s 2 "
+    "hours % ? train tokens cache checkpoint MTBF H100 __import__('os')"
+)
 
 
 @settings(max_examples=400)

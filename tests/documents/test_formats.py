@@ -147,7 +147,10 @@ def test_pdf_gives_pages_whole_sentences_and_rows_without_the_footer(read):
 
 
 def test_markdown_keeps_text_and_drops_markup(read):
-    text = "---\ntitle: Guide\ntags: [a]\n---\nSee [the docs](x.md) for <rank>,\nthen `ls -l`.\n\n```\n# not a heading\n```\n\n<details>Hidden <b>text</b>.</details>"
+    text = (
+        "---\ntitle: Guide\ntags: [a]\n---\nSee [the docs](x.md) for <rank>,\nthen `ls -l`.\n\n```\n# not a "
+        "heading\n```\n\n<details>Hidden <b>text</b>.</details>"
+    )
     assert entries(read("a.md", text)) == {
         "Guide": "See the docs for <rank>, then `ls -l`.\n# not a heading\nHidden text."
     }
@@ -155,7 +158,10 @@ def test_markdown_keeps_text_and_drops_markup(read):
 
 def test_rst_keeps_sphinx_content_and_includes_no_file(read, tmp_path):
     (tmp_path / "secret").write_text("SECRET")
-    text = f".. include:: {tmp_path / 'secret'}\n\n.. glossary::\n   :sorted:\n\n   Rank\n      An index in the :term:`world`.\n"
+    text = (
+        f".. include:: {tmp_path / 'secret'}\n\n.. glossary::\n   :sorted:\n\n   Rank\n      An index in the "
+        ":term:`world`.\n"
+    )
     assert entries(read("a.rst", text)) == {"Rank": "An index in the world."}
 
 
@@ -174,7 +180,8 @@ def test_a_mapping_of_terms_keeps_its_values_as_typed(read):
 def test_text_copied_from_a_web_page(read):
     text = (
         "02 / BASICS\n\nDisks\nStorage 2 terms| Term | Definition | Analogy |\n|---|---|---|\n"
-        "| SSDStorage | A fast disk. | AnalogyA drawer within reach. |\n| TapeStorage | A slow store. | AnalogyA box in the attic. |\n"
+        "| SSDStorage | A fast disk. | AnalogyA drawer within reach. |\n| TapeStorage | A slow store. | AnalogyA box "
+        "in the attic. |\n"
         "No matching terms found\n"
     )
     assert entries(read("a.txt", text)) == {

@@ -66,7 +66,10 @@ def test_only_changes_are_embedded_and_deleted_text_is_gone(index, documents, em
 
 def test_an_unchanged_folder_loads_no_model(index, documents):
     (documents / "a.md").touch()
-    code = f"from glossary_rag.cli import main; import sys; main(['index', '--index', {str(index)!r}]); print(sorted(sys.modules))"
+    code = (
+        f"from glossary_rag.cli import main; import sys; main(['index', '--index', {str(index)!r}]); "
+        "print(sorted(sys.modules))"
+    )
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "0 passages embedded" in out
     assert "'torch'" not in out

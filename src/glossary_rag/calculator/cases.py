@@ -9,23 +9,28 @@ from glossary_rag.calculator import asking
 from glossary_rag.calculator.calls import Call
 from glossary_rag.calculator.catalog import Catalog
 from glossary_rag.calculator.follow_ups import inherited, scaled
-from glossary_rag.calculator.mentions import NUMBER, Mention, Scan, number
+from glossary_rag.calculator.mentions import Mention, Scan, number
+from glossary_rag.calculator.patterns import NUMBER
 from glossary_rag.calculator.placing import place
 from glossary_rag.calculator.quantities import PRECISIONS, QUANTITIES, TRAINING_SCHEMES
 from glossary_rag.calculator.units import show
 from glossary_rag.errors import InputError
 
 MOST_CASES = 4
+LARGEST_CARD = 300e9  # bytes; a larger size is of something else, such as a dataset
 COMPARES = re.compile(
-    r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b|\bmore\b|\bratio"
+    r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b"
+    r"|\bmore\b|\bratio"
 )
 # A number with no noun of its own, or with one that belongs to the job.
 UNCLAIMED = re.compile(
-    rf"{NUMBER}(?=[?,!;)]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|under|instead|then|each|per|now|x)\b)"
+    rf"{NUMBER}(?=[?,!;)]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|under|instead|then|each|per|now|x)\b"
+    r"|(?: [a-z]+){1,2} (?:[kmgt]i?b|\w*flops|tokens|param\w*|gpus|nodes|layers|heads)\b(?<!per gpus))"
 )
 LABEL = re.compile(
     r"\b(?:from|at|ranks?(?: \w+){0,2}|gpt|llama|qwen|version|gen|chapter|page|slide|week|day|lab|question|problem"
-    r"|exercise|step|ticket|homework|job|run|row|rack|room|team of|table|figure|section|cuda|python|torch|learning rate|lr|decay"
+    r"|exercise|step|iteration|ticket|homework|job|run|row|rack|room|team of|table|figure|section|cuda|python|torch"
+    r"|learning rate|lr|decay"
     r"|dropout|seed|loss|epoch|temperature)(?: of| is)?[ #=-]+$|\(n ?- ?$"
 )
 OF_THE_JOB = re.compile(
@@ -111,7 +116,7 @@ def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalo
         and "p_bytes" in values
         and not values.keys() & {"card_bytes", "gpu"}
         and not CHECKS_A_CLAIM.search(scan.text)
-    ):
+    ) and values["p_bytes"][0] <= LARGEST_CARD:
         raise InputError(f"What is the {show(values['p_bytes'][0], 'bytes')}? If it is each card's memory, say so.")
     if values.keys() & {"parameters", "model"}:
         for claimed in ("p_bytes", "total_bytes"):

@@ -15,11 +15,13 @@ from glossary_rag.errors import InputError
 LONGEST_FOLLOW_UP = 25  # words
 CONTINUES = re.compile(
     r"^\W*(?:ok(?:ay)?|and|so|now|then|but|also|what about|how about|what if|same|make|try|redo|switch|change|actually"
-    r"|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
+    r"|suppose|say|assume|imagine|sorry|oops|no|if|with|for|in|on|over|at|under|using)\b"
+    r"|\b(?:that|it|those|them|they|instead|again|same (?!node))\b"
 )
 # "What is ZeRO-3?" and "How fast is NVLink?" are for the documents, whatever came before.
 ASKS_OF_A_THING = re.compile(
-    r"(?:ok\w*\W+|so |and )?(?:what(?: is|'?s| are)|explain|tell me about|how (?:fast is|does|much memory (?:has|does|is on)))"
+    r"(?:ok\w*\W+|so |and )?(?:what(?: is|'?s| are)|explain|tell me about"
+    r"|how (?:fast is|does|much memory (?:has|does|is on)))"
     r"(?: (?:an?|the|node|@+s?|p|exactly|again|have|work))+\W*"
 )
 NEW_TOPIC = re.compile(

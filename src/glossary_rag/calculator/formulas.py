@@ -32,10 +32,8 @@ def _ring(ranks: int) -> float:
 
 def _passes(scheme: str, what: str, micro_batches: int, *, sync: bool = False, keep: bool = False) -> int:
     row = SCHEMES[scheme]
-    if what == "weights":
-        once = min(row.weight_passes, 1) if keep else row.weight_passes
-    else:
-        once = row.gradient_passes
+    weight_passes = min(row.weight_passes, 1) if keep else row.weight_passes
+    once = weight_passes if what == "weights" else row.gradient_passes
     return once * (micro_batches if what in row.every_micro_batch or (sync and what == "gradients") else 1)
 
 
@@ -235,7 +233,8 @@ MEMORY = [
     F("weights_bytes", "{parameters} × {weights_each} bytes / {shards}",
       lambda parameters, weights_each, shards: parameters * weights_each / shards,
       lambda s: _is_sharded(s, "weights")),
-    F("weights_bytes", "{parameters} × {weights_each} bytes", lambda parameters, weights_each: parameters * weights_each),
+    F("weights_bytes", "{parameters} × {weights_each} bytes", lambda parameters,
+        weights_each: parameters * weights_each),
     F("gradients_bytes", "{parameters} × {gradients_each} bytes / {shards}",
       lambda parameters, gradients_each, shards: parameters * gradients_each / shards,
       lambda s: _is_sharded(s, "gradients")),

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from glossary_rag.calculator.asking import NEEDED_SPEED
 from glossary_rag.calculator.calls import input_names
 from glossary_rag.calculator.mentions import Mention, Scan
 
@@ -12,67 +13,143 @@ BETWEEN = (
     r"(?:between|across) (?:the |2 |different )?nodes|inter-? ?node|cross[ -]node|leav\w+ the node|off[ -]node"
     r"|outside|slow (?:link|wir\w+|1)|(?:to|on) (?:another|a different) node"
 )
-NETWORK = rf"{BETWEEN}|between|network|infiniband|\bib\b|ethernet|\bnics?\b|fabric|roce"
-REPEATED = r"\b(?:double|triple) (?:the )?p\b|\b(?:twice|thrice)\b(?! as| the (?!param|weight))|\b(\d+) times\b(?! (?:as|fast|slow|more))"
+REPEATED = (
+    r"\b(?:double|triple) (?:the )?p\b|\b(?:twice|thrice)\b(?! as| the (?!param|weight))"
+    r"|\b(\d+) times\b(?! (?:as|fast|slow|more))"
+)
 CARD = r"gpus?|cards?|vram|hbm|[a-z]{1,2}\d{3,4}x?s?\b"
 
-# For each kind of figure, and the tools named: the input, the words before it that say so, and the words after.
-# The first that fits wins, and None fits nothing.
-# fmt: off
-ROLES: list[tuple[str, str, str, str | None, str | None]] = [
-    ("size", "kv_cache decode", "kv_token_bytes", None, r"(?: \w+){0,3}? ?(?:per |a |/)token"),
-    ("size", "decode", "kv_sequence_bytes", r"cache(?: \w+){0,3} $", r" (?:of )?(?:kv|cache)"),
-    ("size", "kv_cache", "free_bytes", r"(?:free|spare|left|leaves)(?: \w+){0,2} $", r"(?: \w+){0,2}? (?:free|spare|left|available|for|budget)"),
-    ("size", "memory cluster kv_cache", "card_bytes",
-     rf"(?:(?:{CARD})(?: \w+){{0,2}}? (?:with|of|has|had|have|having|holds?|are|is)(?: only| just)?|(?:{CARD})[ :(-]*|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)?"
-     r"|(?:i|we) (?:only )?have(?: an?| only)?) ?$",
-     rf"[ -](?:of )?(?:(?:[a-z]+ )?(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))"),
-    ("size", "checkpoint", "checkpoint_bytes", "", None),
-    ("size", "memory", "card_bytes", r"\d ?x ?$", None),
-    ("size", "memory", "total_bytes", r"states?\b[^.]*$|needs? $", r" (?:of )?(?:\w+ )?states?\b"),
-    ("size", "cluster kv_cache", "card_bytes", "", None),
-    ("size", "model_size traffic memory decode", "p_bytes", "", None),
-    ("rate", "decode", "hbm_bandwidth", "", None),
-    ("rate", "checkpoint", "write_bandwidth", "", None),
-    ("rate", "ranks penalty", "inside_bandwidth", rf"(?:{INSIDE})(?: (?!and|vs)[a-z]+){{0,4}}[ :(]+$", rf" (?:\w+ )?(?:{INSIDE})"),
-    ("rate", "ranks penalty", "between_bandwidth", "", None),
-    ("rate", "traffic tensor_parallel", "bandwidth", "", None),
-    ("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
-    ("time", "traffic training_time", "target_seconds",
-     r"(?:\bin|within|under|below|than|most|take|takes|took|budget|target|deadline|to|be)(?: of| is| just| only| about)? $", r" (?:or less|budget|deadline|max)"),
-    ("time", "traffic", "target_seconds", None, r"(?=.*(?:must|need|have to|should))|(?: \w+){0,3} for\b"),
-    ("time", "traffic", "target_seconds", r"(?:exactly|just|only|about) $", None),
-    ("time", "failures checkpoint", "mtbf", r"(?:mtbf|mttf|between failures)(?: (?!run|job|and|over|during)(?:[a-z-]+|\d+(?= gpu| node| card))){0,6}[ :=]+$"
-     r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|goes down|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4} (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
-     r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)"),
-    ("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
-    ("time", "checkpoint", "write_seconds", r"(?:tak\w+|took|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|freez\w+|time|delta|checkpoint|ckpt|within|under)(?: [a-z]+){0,4}[ :=]+$",
-     r" (?:to (?:write|save|checkpoint)|(?:per )?(?:checkpoint|ckpt|save|write))"),
-    ("time", "failures checkpoint", "duration", "", None),
-    ("share", "stragglers", "slow_chance", "", None),
-    ("share", "training_time", "mfu", "", None),
-    ("share", "traffic", "efficiency", r"(?:efficiency|achiev\w+|reach\w*|get\w*)(?: \w+){0,2} $", r" (?:efficien|utiliz|of (?:the |its )?(?:rated|peak|line|link|that))"),
-    ("flops", "training_time", "achieved_flops", r"(?:achiev|sustain|deliver|get|reach|measur)\w*(?: \w+){0,2} $", r"(?: \w+){0,2} (?:achieved|sustained|effective)"),
-    ("flops", "training_time", "peak_flops", "", None),
-    ("precision", "traffic memory", "gradient_precision", r"\bgrad\w*(?: (?!and|but|with|weights|model)[a-z-]+){0,4}[ :=]+$",
-     r" (?:for (?:the )?)?grad"),
-    ("precision", "kv_cache", "precision", r"(?:weights|model)(?: are| in)* $(?<!model )", r" weights"),
-    ("precision", "kv_cache", "kv_precision", "", None),
-    ("precision", "decode", "kv_precision", r"cache(?: is| in)* $", r" (?:kv|cache)"),
-    ("bytes_per_parameter", "checkpoint", "checkpoint_each", "", None),
-    ("bytes_per_parameter", "model_size traffic decode", "bytes_per_weight", "", None),
+
+@dataclass(frozen=True)
+class Role:
+    """In these tools, a figure of this slot is the input `name` if `before` leads up to it or `after` follows it.
+
+    With neither, it always is.
+    """
+
+    slot: str
+    tools: str
+    name: str
+    before: str = ""
+    after: str = ""
+
+    def fits(self, before: str, after: str) -> bool:
+        leads, follows = self.before and re.search(self.before, before), self.after and re.match(self.after, after)
+        return bool(leads or follows or not (self.before or self.after))
+
+
+# The first that fits wins.
+ROLES = [
+    Role("size", "kv_cache decode", "kv_token_bytes", after=r"(?: \w+){0,3}? ?(?:per |a |/)token"),
+    Role("size", "decode", "kv_sequence_bytes", r"cache(?: \w+){0,3} $", r" (?:of )?(?:kv|cache)"),
+    Role(
+        "size",
+        "kv_cache",
+        "free_bytes",
+        r"(?:free|spare|left|leaves)(?: \w+){0,2} $",
+        r"(?: \w+){0,2}? (?:free|spare|left|available|for|budget)",
+    ),
+    Role(
+        "size",
+        "memory cluster kv_cache",
+        "card_bytes",
+        before=rf"(?:{CARD})(?:(?: \w+){{0,2}}? (?:with|of|ha[sd]|have|having|holds?|are|is)(?: only| just)?"
+        r"|[ :(-]*) ?$"
+        r"|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)? $|(?:i|we) (?:only )?have(?: an?| only)? $|\d ?x ?$",
+        after=rf"[ -](?:of )?(?:(?:[a-z]+ )?(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))"
+        r"| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))",
+    ),
+    Role("size", "checkpoint", "checkpoint_bytes"),
+    Role("size", "memory", "total_bytes", r"states?\b[^.]*$|needs? $", r" (?:of )?(?:\w+ )?states?\b"),
+    Role("size", "cluster kv_cache", "card_bytes"),
+    Role("size", "model_size traffic memory decode", "p_bytes"),
+    Role("rate", "decode", "hbm_bandwidth"),
+    Role("rate", "checkpoint", "write_bandwidth"),
+    Role(
+        "rate",
+        "ranks penalty",
+        "inside_bandwidth",
+        rf"(?:{INSIDE})(?: (?!and|vs)[a-z]+){{0,4}}[ :(]+$",
+        rf" (?:\w+ )?(?:{INSIDE})",
+    ),
+    Role("rate", "ranks penalty", "between_bandwidth"),
+    Role("rate", "traffic tensor_parallel", "bandwidth"),
+    Role("time", "traffic", "compute_seconds", r"comput\w*(?: \w+){0,3} $", r" (?:of |for )?comput"),
+    Role(
+        "time",
+        "traffic training_time",
+        "target_seconds",
+        before=r"(?:\bin|within|under|below|than|most|takes?|took|budget|target|deadline|to|be)"
+        r"(?: of| is| just| only| about| exactly)? $",
+        after=r" (?:or less|budget|deadline|max)",
+    ),
+    Role("time", "traffic", "target_seconds", after=r".*(?:must|need|have to|should)|(?: \w+){0,3} for\b"),
+    Role(
+        "time",
+        "failures checkpoint",
+        "mtbf",
+        before=r"(?:mtbf|mttf|between failures)"
+        r"(?: (?!run|job|and|over|during)(?:[a-z-]+|\d+(?= gpu| node| card))){0,6}[ :=]+$"
+        r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4}"
+        r" (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
+        after=r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)",
+    ),
+    Role("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
+    Role(
+        "time",
+        "checkpoint",
+        "write_seconds",
+        before=r"(?:tak\w+|took|writ\w+|sav\w+|costs?|stalls?|paus\w+|blocks?|freez\w+|time|delta|checkpoint|ckpt"
+        r"|within|under)(?: [a-z]+){0,4}[ :=]+$",
+        after=r" (?:to (?:write|save|checkpoint)|(?:per )?(?:checkpoint|ckpt|save|write))",
+    ),
+    Role("time", "failures checkpoint", "duration"),
+    Role("share", "stragglers", "slow_chance"),
+    Role("share", "training_time", "mfu"),
+    Role(
+        "share",
+        "traffic",
+        "efficiency",
+        r"(?:efficiency|achiev\w+|reach\w*|get\w*)(?: \w+){0,2} $",
+        r" (?:efficien|utiliz|of (?:the |its )?(?:rated|peak|line|link|that))",
+    ),
+    Role(
+        "flops",
+        "training_time",
+        "achieved_flops",
+        r"(?:achiev|sustain|deliver|get|reach|measur)\w*(?: \w+){0,2} $",
+        r"(?: \w+){0,2} (?:achieved|sustained|effective)",
+    ),
+    Role("flops", "training_time", "peak_flops"),
+    Role(
+        "precision",
+        "traffic memory",
+        "gradient_precision",
+        r"\bgrad\w*(?: (?!and|but|with|weights|model)[a-z-]+){0,4}[ :=]+$",
+        r" (?:for (?:the )?)?grad",
+    ),
+    Role("precision", "kv_cache", "precision", r"weights(?: are| in)* $|model (?:is )?in $", r" weights"),
+    Role("precision", "kv_cache", "kv_precision"),
+    Role("precision", "decode", "kv_precision", r"cache(?: is| in)* $", r" (?:kv|cache)"),
+    Role("bytes_per_parameter", "checkpoint", "checkpoint_each"),
+    Role("bytes_per_parameter", "model_size traffic decode", "bytes_per_weight"),
 ]
+# Inputs that words alone can set.
 FLAGS = {
-    ("sync_every_micro_batch", True): r"(?:without|not using|no|forg[eo]t\w*|n't use) (?:the )?no_sync|(?:sync|all-reduc)\w* (?:\w+ ){0,2}(?:every|each) microbatch",
-    ("keep_gathered", True): r"ke(?:ep|pt)\w* (?:\w+ ){0,2}gathered|reshard_after_forward ?= ?false|(?:no|without) reshard",
+    ("sync_every_micro_batch", True): (
+        r"(?:without|not using|no|forg[eo]t\w*|n't use) (?:the )?no_sync"
+        r"|(?:sync|all-reduc)\w* (?:\w+ ){0,2}(?:every|each) microbatch"
+    ),
+    ("keep_gathered", True): r"ke(?:ep|pt)\w* (?:\w+ ){0,2}gathered|after_forward ?= ?false|(?:no|without) reshard",
     ("recompute", True): r"(?<!no )(?<!without )(?<!no activation )(?<!without activation )recomput",
     ("method", "parallel rings"): r"parallel rings|all (?:\w+ ){0,2}nics",
     ("method", "hierarchical"): r"hierarchical",
-    ("method", "ring"): r"^(?!.*(?:ignor|without|skip|asympt|forget|drop|no need)).*(?:\bexact|\(n ?- ?1\)|ring (?:factor|correction))",
+    ("method", "ring"): (
+        r"^(?!.*(?:ignor|without|skip|asympt|forget|drop|no need)).*(?:\bexact|\(n ?- ?1\)|ring (?:factor|correction))"
+    ),
     ("saving", "weights"): r"weights[ -]only|(?:only|just) (?:the )?(?:\w+ )?weights|(?:no|without(?: the)?) optimizer",
     ("saving", "optimizer state"): r"(?:only|just) (?:the )?(?:optimizer|(?:fp32 )?master)",
 }
-# fmt: on
 
 
 def place(scan: Scan, tool: str) -> list[Mention]:
@@ -85,12 +162,11 @@ def place(scan: Scan, tool: str) -> list[Mention]:
 
 def _with_role(scan: Scan, mention: Mention, tool: str) -> Mention:
     before, after = scan.before(mention), scan.after(mention)
-    for slot, tools, role, leading, following in ROLES:
-        if slot == mention.slot and tool in tools.split():
-            if leading is not None and re.search(leading, before):
-                return _refined(replace(mention, slot=role), before, after, scan)
-            if following is not None and re.match(following, after):
-                return _refined(replace(mention, slot=role), before, after, scan)
+    for role in ROLES:
+        if role.slot == mention.slot and tool in role.tools.split() and role.fits(before, after):
+            return _refined(replace(mention, slot=role.name), before, after, scan)
+    if (tool, mention.slot) == ("traffic", "time") and mention.value < 180 and re.search(NEEDED_SPEED, scan.rest):
+        return replace(mention, slot="target_seconds")
     return mention
 
 

@@ -9,13 +9,15 @@ from glossary_rag.calculator.calls import Call
 from glossary_rag.calculator.cases import MOST_CASES, build
 from glossary_rag.calculator.catalog import Catalog
 from glossary_rag.calculator.follow_ups import continues, new_ask, scaled, slots_of_call, tool_of_follow_up
-from glossary_rag.calculator.mentions import NUMBER, Scan, number
+from glossary_rag.calculator.mentions import Scan, number
+from glossary_rag.calculator.patterns import NUMBER
 from glossary_rag.calculator.placing import REPEATED, place
 from glossary_rag.calculator.quantities import TRAINING_SCHEMES
 from glossary_rag.calculator.units import UNITS
 
 ASKS_FOR_FIGURE = re.compile(
-    r"\bhow (?:much|many|long|big|large|often|fast)|\b(?:which|fit|size|memory|traffic|time|p|times|state|comms|rank|per|nodes|cards)\b"
+    r"\bhow (?:much|many|long|big|large|often|fast)"
+    r"|\b(?:which|fit|size|memory|traffic|time|p|times|state|comms|rank|per|nodes|cards)\b"
 )
 
 
@@ -46,7 +48,11 @@ def read(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> list[Call]:
 
 def _best_fitting(scan: Scan, tools: Sequence[str]) -> str | None:
     """The first of the tools that the words ask for. A loose cue for memory gives way to a link or a collective."""
-    moves = scan.of("rate", "link") or any(each.value not in TRAINING_SCHEMES for each in scan.of("scheme"))
+    moves = (
+        scan.of("rate", "link")
+        or any(each.value != 1 for each in scan.of("multiple"))
+        or any(each.value not in TRAINING_SCHEMES for each in scan.of("scheme"))
+    )
     if (
         tools[:1] == ["memory"]
         and "traffic" in tools

@@ -24,6 +24,9 @@ class View:
     def __getitem__(self, name: str) -> str:
         return self.results[name].text if name in self.results else show(self._values[name], QUANTITIES[name].kind)
 
+    def get(self, name: str, otherwise: str) -> str:
+        return self.__getitem__(name) if name in self._values else otherwise
+
     def value(self, name: str) -> Any:
         return self._values.get(name)
 
@@ -36,9 +39,9 @@ class View:
             return f"{'a payload' if self.tool == 'traffic' else 'a model'} of {self['p_bytes']}"
         if "parameters" not in self and "model" not in self:
             return "this model"
-        size = self["parameters"] if "parameters" in self else ""
+        size = self.get("parameters", "")
         article = "an" if size.startswith("8") or size.split(".")[0].rstrip("MBT") in ("11", "18") else "a"
-        name = self["model"] if "model" in self else f"{article} {size} model"
+        name = self.get("model", f"{article} {size} model")
         return f"{name} in {self['precision']}" if precision and "precision" in self.inputs else name
 
 
@@ -216,7 +219,9 @@ def _memory(v: View) -> str:
     spare = f", leaving {v['spare_bytes']}" if v.value("fits") else ""
     if not scheme and (not spread or v.value("gpus") == 1):
         verdict = f"It {fits} on one {v['card_bytes']} card{spare}."
-        parts = [verdict, total, "" if spare else needs] if v.lead == "fits" else [total, verdict if spare else needs]
+        parts = (
+            [verdict, total, "" if spare else needs] if v.lead == "fits" else [total, verdict, "" if spare else needs]
+        )
         return " ".join(filter(None, [*parts, on_top]))
     where = (f"{scheme} on {spread}" if spread else scheme) if scheme else f"an even split over {spread}"
     held = f"With {where}, each GPU holds {v['per_gpu_bytes']}"
@@ -297,7 +302,10 @@ def _stragglers(v: View) -> str:
     some = f"at least one of {v['gpus']} is slow is {v['straggler_chance']}"
     none = f"none is slow is {v['clean_chance']}"
     first, second = (none, some) if v.lead == "clean_chance" else (some, none)
-    return f"The chance that {first}, if each is slow {v['slow_chance']} of the time, independently. The chance that {second}."
+    return (
+        f"The chance that {first}, if each is slow {v['slow_chance']} of the time, independently. The chance that "
+        f"{second}."
+    )
 
 
 def _failures(v: View) -> str:

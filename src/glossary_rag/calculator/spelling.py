@@ -7,6 +7,29 @@ from collections.abc import Callable
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from glossary_rag.calculator.units import BYTES
+
+# From a unit as `normalize` spells it to its own name.
+SIZE_UNITS = {name.lower(): name for name in BYTES if not name.endswith("b")} | {"byte": "bytes"}
+RATE_UNITS = {f"{word}/s": f"{name}/s" for word, name in SIZE_UNITS.items()}
+RATE_UNITS |= {f"{prefix.lower()}bit/s": f"{prefix}b/s" for prefix in "MGT"}
+TIME_UNITS = {
+    word: name
+    for name, words in {
+        "µs": "us microsecond microseconds",
+        "ms": "ms msec millisecond milliseconds",
+        "s": "s sec secs second seconds",
+        "min": "min mins minute minutes",
+        "h": "h hr hrs hour hours",
+        "days": "d day days",
+        "weeks": "week weeks",
+        "months": "month months",
+        "years": "yr yrs year years",
+    }.items()
+    for word in words.split()
+}
+UNIT_WORDS = SIZE_UNITS | RATE_UNITS | TIME_UNITS
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
@@ -25,7 +48,8 @@ _KEYWORDS = (
 ).split()
 _REAL_WORDS = frozenset(
     "raining trailing draining reduced rather father gathers bather eights heights weighs second perimeter "
-    "gibibytes gibibyte machine token weight billions millions gigabyte gigabits stragglers checkpoints pipelines reduces".split()
+    "gibibytes gibibyte machine token weight billions millions gigabyte gigabits stragglers checkpoints "
+    "pipelines reduces".split()
 )
 
 _PER_SECOND = r"(?: ?/ ?s(?:ec(?:ond)?)?|ps| (?:per|a|each|every) sec(?:ond)?)\b"
@@ -85,10 +109,12 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(?:falls?|fell|falling) over\b|\bgoes down\b|\bconks? out\b", "fails"),
     (r"\bonce (?:an?|per) (?=hour|day|week|minute)", "every 1 "),
     (r"\bhourly\b(?! (?:price|cost|rate))", "every 1 hour"),
-    (r"\b1 (?:gpu |rank |step |time |worker )?(?:in|out of) (\d+)\b(?! gpus| nodes)", lambda odds: f"{100 / max(1, int(odds[1]))}%"),
+    (r"\b1 (?:gpu |rank |step |time |worker )?(?:in|out of) (\d+)\b(?! gpus| nodes)",
+     lambda odds: f"{100 / max(1, int(odds[1]))}%"),
     (r"\b(dual|quad|octo|octa)[ -](?=gpu|card)", lambda word: {"dual": "2 ", "quad": "4 "}.get(word[1], "8 ")),
     (r"\bevery 1\b(?= (?:with|has|having|holds))", "each"),
     (r"\b(?:the next|the coming|any given) (?=hour|day|week|month)", "1 "),
+    (r"\b\d\d?:\d\d\b", "then"),  # a time of day
     (r"\boptimiser", "optimizer"),
 ]  # fmt: skip
 

@@ -177,8 +177,17 @@ SPECS = {
     ),
     "memory": Spec(
         "Memory for weights or training state, per GPU under a scheme, and the cards that it needs.",
-        [*SIZE, "holding", "scheme", *WORLD, "gpu", "card_bytes", "gradient_precision"]
-        + ["bytes_per_parameter", "total_bytes"],
+        [
+            *SIZE,
+            "holding",
+            "scheme",
+            *WORLD,
+            "gpu",
+            "card_bytes",
+            "gradient_precision",
+            "bytes_per_parameter",
+            "total_bytes",
+        ],
         _memory,
         {
             "bytes": "",
@@ -220,8 +229,18 @@ SPECS = {
     ),
     "training_time": Spec(
         "Training time, compute, GPU-hours, or the GPUs needed to meet a deadline.",
-        ["model", "parameters", "training_tokens", *WORLD, "gpu", "peak_flops", "mfu", "achieved_flops"]
-        + ["recompute", "target_seconds"],
+        [
+            "model",
+            "parameters",
+            "training_tokens",
+            *WORLD,
+            "gpu",
+            "peak_flops",
+            "mfu",
+            "achieved_flops",
+            "recompute",
+            "target_seconds",
+        ],
         _training,
         {"time": "training_seconds", "flops": "training_flops", "GPU-hours": "gpu_hours", "GPUs": "gpus_needed"},
     ),

@@ -4,7 +4,8 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, PageElement, Tag
 
 from glossary_rag.documents.decoding import decode
 from glossary_rag.documents.elements import Element, Heading, Paragraph, fold
@@ -19,7 +20,8 @@ FURNITURE = (
     ".navbar, .breadcrumb, .breadcrumbs, .headerlink, .mw-editsection, .cookie-banner, div.sidebar, #sidebar"
 )
 INLINE = frozenset(
-    "a abbr b bdi big br cite code del dfn em font i img ins kbd label mark q s samp small span strong sub sup time tt u var wbr".split()
+    "a abbr b bdi big br cite code del dfn em font i img ins kbd label mark q s samp small span strong sub sup time "
+    "tt u var wbr".split()
 )
 TERM_LEVEL = 7
 WIDEST_SPAN = 100  # columns or rows

@@ -48,7 +48,8 @@ def read_docx(data: bytes) -> list[Element]:
 def _word_text(node: Any) -> str:
     """The text as it reads with tracked changes accepted, links and text boxes included."""
     parts = node.xpath(
-        ".//*[self::w:t or self::w:tab or self::w:br or self::w:p or self::w:noBreakHyphen][not(ancestor::*[local-name()='Fallback' or local-name()='moveFrom'])]"
+        ".//*[self::w:t or self::w:tab or self::w:br or self::w:p or self::w:noBreakHyphen]"
+        "[not(ancestor::*[local-name()='Fallback' or local-name()='moveFrom'])]"
     )
     marks = {"noBreakHyphen": "-"}
     return "".join(

@@ -1,5 +1,6 @@
 """Plain text, where structure is only implied: by short lines, blank lines, tabs and pipes."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -52,7 +53,7 @@ def _wrap_width(lines: Sequence[str]) -> int | None:
     """The column at which the text was hard-wrapped, judged by lines that break off mid-sentence."""
     broken = sorted(
         len(line.rstrip())
-        for line, following in zip(lines, lines[1:], strict=False)
+        for line, following in itertools.pairwise(lines)
         if 25 <= len(line) <= WIDEST_WRAP
         and "\t" not in line.strip()
         and following.lstrip()[:1].islower()

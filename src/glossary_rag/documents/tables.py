@@ -43,7 +43,7 @@ def entry(fields: Sequence[tuple[str, str]], page: int | None = None) -> Entry:
 def _drop_glued_tag(rows: list[list[str]], caption: str) -> None:
     """A web page's category badge is copied with each term: "GPUHardware" in the table "Hardware"."""
     firsts = [row[0] for row in rows]
-    shared = os.path.commonprefix([first[::-1] for first in firsts])[::-1][-40:]
+    shared = os.path.commonprefix([first[::-1] for first in firsts])[::-1][-40:]  # noqa: RUF071 (text, not paths)
     for start in range(len(shared) if len(rows) > 1 else 0):
         tag = shared[start:]
         is_tag = tag[0].isupper() and not tag.isupper() and re.search(rf"\b{re.escape(tag)}\b", caption)

@@ -101,7 +101,7 @@ def as_html(outcomes: Sequence[Outcome], title: str, *, whole_page: bool = True)
 
 
 def _aligned(table: Table) -> str:
-    rows = [[str(cell) for cell in row] for row in (table.columns, *table.rows)]
+    rows = [table.columns, *([str(cell) for cell in row] for row in table.rows)]
     width = max(12, *(len(row[0]) for row in rows))
     return "\n".join(row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows)
 

@@ -6,23 +6,40 @@ from collections.abc import Sequence
 from glossary_rag.grounding.facts import Fact, facts_of
 from glossary_rag.retrieval.words import stems
 
-_AMOUNT = r"\d|(?i:\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|half|dozens?|\w+illions?|hundreds?|thousands?|once|twice|single|no|none)\b)"
-COMMAND = r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=][a-z]|\w\(\)|(?i:\b(run|type|use|with|call|press) )[\"“']|[Cc]trl|\$ "
-WHO = r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)|\bwhich (?:company|organi)"
+_AMOUNT = (
+    r"\d|(?i:\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|half|dozens?"
+    r"|\w+illions?|hundreds?|thousands?|once|twice|single|no|none)\b)"
+)
+COMMAND = (
+    r"(?<!\w)--?[a-z]|`|\b[A-Z]+_[A-Z_]+\b|\b[a-z]+[_=][a-z]|\w\(\)"
+    r"|(?i:\b(run|type|use|with|call|press) )[\"“']|[Cc]trl|\$ "
+)
+WHO = (
+    r"\bwho(?:'s| is| was| were)? (?:the )?(?:invent|creat|found|develop|made|built|wrote|author|present|behind)"
+    r"|\bwhich (?:company|organi)"
+)
+PRICE = (
+    r"^(?!.*\b(step|traffic|memory|bytes|gb|time|p)\b)"  # a cost in bytes or seconds is no price
+    r".*(\b(price|charge)|how (much|many)\b.*\b(costs?|pay|dollars|euros)\b|\bwhat does .* cost\W*$)"
+)
+DATE = r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)"
+COUNT = r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)|\bwhat is the \w+ size\b"
+SHARE = r"\b(what|which)( is)?( the)? (\w+ )?(percent|share|fraction|proportion)"
+SET_UP = "install|upgrade|uninstall|enable|disable"
 # What a question asks for, and what any answer to it would hold.
 KINDS_OF_ANSWER = {
-    r"^(?!.*\b(step|traffic|memory|bytes|gb|time|p)\b).*(\b(price|charge)|how (much|many)\b.*\b(costs?|pay|dollars|euros)\b|\bwhat does .* cost\W*$)": r"[$€£¥]|(?i:\b(dollar|euro|pound|cents|free|credit))|\dP\b",
-    r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)": r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
-    r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)|\bwhat is the \w+ size\b": _AMOUNT,
+    PRICE: r"[$€£¥]|(?i:\b(dollar|euro|pound|cents|free|credit))|\dP\b",
+    DATE: r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
+    COUNT: _AMOUNT,
+    SHARE: r"%|\d/\d|(?i:percent|per cent|half|third|quarter|fifth|tenth)",
     r"\b(what|which) port\b": r"(?i)\bport \d|:\d{2,5}\b",
     r"\b(what|which|latest) version\b": r"(?i:\bversion|release|\bv\d)|[A-Za-z] \d+\.\d",
     r"\b(cheaper|more expensive)\b.*\b(than|or)\b": r"(?i)cheap|expensive|cost(s|ly|ing)|price",
     r"\bhow many\b.*\bexactly|\bexactly how many|\bexact number": r"(?<![\w-])\d",
-    r"\b(what|which)( is)?( the)? (\w+ )?(percent|share|fraction|proportion)": r"%|\d/\d|(?i:percent|per cent|half|third|quarter|fifth|tenth)",
     r"\b(in|many) (micro|milli|nano)seconds": r"\d ?([mµun]s|\w+seconds)\b",
-    r"\bwatts?\b": r"(?i)\d ?(k?w|watts?|kilowatts?)\b",
+    r"\bwatts?\b": r"(?i)\d ?([kmg]?w|\w*watts?)\b",
     r"\b(what|which)\b.{0,25}\b(command|flag|variable|syntax|function call)\b|\bshortcut\b": COMMAND,
-    r"\bhow (do|can|to|should)( i| you| we)? (install|upgrade|uninstall|enable|disable)\b": rf"{COMMAND}|(?i:install|upgrade|enable|disable)",
+    rf"\bhow (do|can|to|should)( i| you| we)? ({SET_UP})\b": rf"{COMMAND}|(?i:{SET_UP})",
 }
 
 

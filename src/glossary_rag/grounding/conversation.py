@@ -33,7 +33,9 @@ def resolve(query: Query, intent: Intent, topic: str, last_question: str) -> str
             return f"{topic}: what happens {other[1]}?"
         if re.match(r"(for|in|on|at|with|during|between|inside)\b", other[1], re.IGNORECASE):
             return f"{last_question.rstrip('?. ')} {other[1]}?"
-        swapped, count = re.subn(rf"\b{re.escape(topic)}s?\b", lambda _: other[1], last_question, 1, re.IGNORECASE)
+        swapped, count = re.subn(
+            rf"\b{re.escape(topic)}s?\b", lambda _: other[1], last_question, count=1, flags=re.IGNORECASE
+        )
         return swapped if count else None
     has_name = any(word[0].isupper() and word != "I" for word in WORD.findall(text)[1:])
     is_new_term = intent.kind == "definition" and intent.rest and not re.search(r"\b(example|more|else)", text)

@@ -22,7 +22,8 @@ PARTS: dict[Part, re.Pattern[str]] = {
 }
 PLAIN_LABEL = re.compile(r"|definition|description|meaning|explanation|summary|text|answer|is", re.IGNORECASE)
 LEANS_BACK = re.compile(
-    r"(It|Its|They|Their|This|That|These|Those|Such|He|His|She|Her|Both|Each of|Thus|Therefore|Too|Otherwise|Instead|So)\b"
+    r"(It|Its|They|Their|This|That|These|Those|Such|He|His|She|Her|Both|Each of|Thus|Therefore|Too|Otherwise"
+    r"|Instead|So)\b"
     r"|(Without|With|In|For|By|Because of|Despite) (it|them|this|that|these)\b"
 )
 LONGEST_NAME = 5  # words
@@ -91,7 +92,7 @@ def facts_of(hit: Hit) -> list[Fact]:
         return [Fact(hit.passage.text, hit, 0, kind="row")]
     facts: list[Fact] = []
     for block in blocks:
-        part = next((part for part, label in PARTS.items() if label.fullmatch(block.label)), "body")
+        part: Part = next((name for name, label in PARTS.items() if label.fullmatch(block.label)), "body")
         label = "" if part not in ("body", "link") or PLAIN_LABEL.fullmatch(block.label) else block.label
         for number, text in enumerate(_sentences(block)):
             leans = (number > 0 and LEANS_BACK.match(text)) or (block.kind == "code" and facts)

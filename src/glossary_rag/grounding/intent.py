@@ -19,13 +19,15 @@ ASKING = _any(r"\?", r"^(what|why|how|who|when|where|which|explain|tell|give|def
 ANALOGY = _any(
     r"\b(analog\w+|metaphor\w*|eli5|intuiti\w+|mental (model|image|picture))\b",
     r"\blike (i am|i'm|a) (five|5|child|kid)|\bto (a|my) (child|kid|\w+.year.old|grand\w+)",
-    r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)|\b(everyday|daily life|visuali[sz]e an?)\b",
+    r"\b(real.(life|world)|easy|simple|good) (picture|image|comparison|parallel)"
+    r"|\b(everyday|daily life|visuali[sz]e an?)\b",
     r"\b(picture|comparison) for\b|\ban? (picture|image) (for|that|to)\b|\ba comparison\b(?! (of|between))",
     r"\b(compared?|like\w*) (\w+ ){0,3}to\W*$|\bcompare \w+ to something\b|\bliken|\bwhat\b.{1,40}\blike\s*([,?]|$)",
     r"\bhow (should|can|do) I (picture|imagine|visuali[sz]e)\b",
 )
 COMPARISON = _any(
-    r"\b(vs|versus|differ\w*|compar(?!able)\w+|contrast|distinguish\w*|distinction|tell \w+ apart|interchangeabl\w+|synonyms?)\b",
+    r"\b(vs|versus|differ\w*|compar(?!able)\w+|contrast|distinguish\w*|distinction|tell \w+ apart|interchangeabl\w+"
+    r"|synonyms?)\b",
     r"\bsame (thing|as)\b|\bthe same\W*$|\bwhich (one )?is (which|for)\b|\bmix\w* up\b|\bconfus\w+|\brelat(e|ion)\w*\b",
     r"\bas opposed to\b|\bseparates\b|\bstacks? up\b|\banother (word|name) for\b",
 )
@@ -39,32 +41,38 @@ IMPORTANCE_WORDS = frozenset(
 DEFINITION_WORDS = frozenset(
     """
     define definition defined mean means meaning meant explain explanation describe stand stands refer refers term
-    def signify signifying word concept idea overview give understand plain english simple terms words short sentence used heard provide
+    def signify signifying word concept idea overview give understand plain english simple terms words short
+    sentence used heard provide
     """.split()
 )
 DEFINING = _any(
-    r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*|\bstands? for\b"
+    r"^\W*(so |and |ok |okay )*what (exactly )?(is|are)\b|\bwhat'?s\b|\b(defin|mean|signif|explain|describe)\w*"
+    r"|\bstands? for\b"
 )
 DEFINE = re.compile(
-    r"\b(?:what is|what are|what's|define|explain|what does|tell me what) (?:an? |the )?+\W?([\w-]+(?: [\w-]+){1,2}?)\W?(?: mean| is)?\W*$",
+    r"\b(?:what is|what are|what's|define|explain|what does|tell me what) (?:an? |the )?+"
+    r"\W?([\w-]+(?: [\w-]+){1,2}?)\W?(?: mean| is)?\W*$",
     re.IGNORECASE,
 )
 NOT_DEFINING = _any(r"\b(why|how|who|whose|when|where|which|was|were|did)\b")
 SETTING = re.compile(r"\bin (an? |the )?[\w/-]+( [\w/-]+){0,2}?(?=\s*([,.?!]|$))", re.IGNORECASE)  # "in ML"
 NAMING = _any(
-    r"\b((it|that|this|\w+) called|known as|a name|the name of the \w+ that|name for|term|word for|(we|you|people) call)\b",
+    r"\b((it|that|this|\w+) called|known as|a name|the name of the \w+ that|name for|term|word for"
+    r"|(we|you|people) call)\b",
     r"\b(looking for|is there (a|an|some\w*|any\w*))\b",
-    r"\b(what|which) (?:is the |\w+ )?(word|thing|tool|technique|practice|concept|metric|software|library|framework|platform|service"
-    r"|method|approach|engine|technology|trick|feature|mechanism)\b",
+    r"\b(what|which) (?:is the |\w+ )?(word|thing|tool|technique|practice|concept|metric|software|library|framework"
+    r"|platform|service|method|approach|engine|technology|trick|feature|mechanism)\b",
     r"\. name\W*$",
 )
 PROCEDURE = _any(
     r"\bhow (do|can|should|would) (i|we|you|one|people)\b(?! (call|say|picture))|\bhow to\b|\bwalk me\b|\bwhat to do\b",
-    r"\b(what|which)\b.{0,20}\b(command|flag|steps|procedure)\b(?!.*\bcalled)|\bwhat (do|should) (i|we) (do|type|run)\b|\bway to\b",
+    r"\b(what|which)\b.{0,20}\b(command|flag|steps|procedure)\b(?!.*\bcalled)"
+    r"|\bwhat (do|should) (i|we) (do|type|run)\b|\bway to\b",
 )
 POINTING = _any(r"\w.*\bwhat (actually |exactly )?(is|are|does) (that|this|it|one|those)( \w+)?\W*$")
 WANTS_FACT = _any(
-    r"\bhow (many|much|long|often|big|fast)\b|\bwhat is the (\w+ )?(number|size|price|cost|limit)\b|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
+    r"\bhow (many|much|long|often|big|fast)\b|\bwhat is the (\w+ )?(number|size|price|cost|limit)\b"
+    r"|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
     r"(^|[.,?!] )(what|which) (?!is|are|do|should|am|would|can|was|were|capab|kind|sort|fix|help|solv|else|'s)\w+ ",
 )
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b", re.IGNORECASE)

@@ -13,10 +13,14 @@ HELP = (
 DISAGREEMENT = "The documents disagree."
 _GREETING = r"(?:hi|hello|hey|yo|howdy|good (?:morning|afternoon|evening))(?: there| all| everyone| bot)?"
 _ABOUT = (
-    r"help(?: me)?|who are you|what are you|how are you|how do(?:es)? (?:you|this) work|what is this|can you help(?: me)?"
+    r"help(?: me)?|who are you|what are you|how are you|how do(?:es)? (?:you|this) work|what is this"
+    r"|can you help(?: me)?"
     r"|what (?:else )?(?:can|do) (?:you|u|i) (?:do|ask(?: you)?|help(?: me)? with|know)(?: here| about| for me)?"
 )
-_THANKS = r"(?:(?:ok|okay|great|cool|nice|perfect|got it|thanks|thank you|thx|cheers|bye|goodbye)(?: a lot| so much| very much)? ?)+"
+_THANKS = (
+    r"(?:(?:ok|okay|great|cool|nice|perfect|got it|thanks|thank you|thx|cheers|bye|goodbye)(?: a lot| so much"
+    r"| very much)? ?)+"
+)
 
 
 def small_talk(question: str) -> str | None:

@@ -86,11 +86,7 @@ def choose(
             return fit([*near[:2], *openings], 100)
         return fit([*openings, *(near[:1] if intent.rest else []), *seconds], 100)
     if intent.kind == "name":
-        # The entry's own opening says what the thing is, and the runner-up may be what was meant.
-        entries = list(dict.fromkeys([near[0].hit, *hits[:2], *(fact.hit for fact in near)]))[:2]
-        best_of = [next((item.fact for item in ranked if item.fact.hit == hit), None) for hit in entries]
-        openings = [facts_of(hit)[0] if _is_entry(hit) else None for hit in entries]
-        return fit(filter(None, [openings[0], near[0], found, openings[1:] and (openings[1] or best_of[1]), *near]))
+        return fit(_candidates(near, ranked, hits, found))
     if sure and intent.kind == "fact" and found == best.fact:
         return fit(near[:1] + [item.fact for item in ranked[1:2] if best.score - item.score <= NEAR_BEST])
     if intent.kind == "procedure":
@@ -114,16 +110,22 @@ def _sides(intent: Intent, hits: Sequence[Hit]) -> list[list[Fact]]:
     return [side for term in terms if (side := definition(term, hits))]
 
 
+def _candidates(near: list[Fact], ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None) -> list[Fact]:
+    """For a described need: what the best entry is and why it fits, then the runner-up, which may be what was meant."""
+    first, *others = dict.fromkeys([near[0].hit, *hits[:2], *(fact.hit for fact in near)])
+    second = [item.fact for item in ranked if item.fact.hit in others[:1]][:1]
+    runner_up = [fact for hit in others[:1] for fact in _opening(hit) or second]
+    return [*_opening(first), near[0], *([found] if found else []), *runner_up, *near]
+
+
 def _steps_after(fact: Fact) -> list[Fact]:
     return [other for other in facts_of(fact.hit) if other.position > fact.position and other.part == fact.part]
 
 
-def _is_entry(hit: Hit) -> bool:
-    return (
-        any(block.label for block in hit.passage.blocks)
-        and hit.passage.blocks[0].kind != "code"
-        and facts_of(hit)[0].part == "body"
-    )
+def _opening(hit: Hit) -> list[Fact]:
+    """The sentence that defines a glossary entry. Running text has none."""
+    is_entry = any(block.label for block in hit.passage.blocks)
+    return [fact for fact in facts_of(hit) if is_entry and fact.part == "body" and fact.kind != "code"][:1]
 
 
 def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET, most: int = MOST_SENTENCES) -> list[Fact]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jinja2 import TemplateError
 from tokenizers import Tokenizer
@@ -62,7 +63,7 @@ class ChatTokenizer:
         turns = [{"role": message.role, "content": encodable(message.content)} for message in messages]
         try:
             with self._lock:
-                encoded = self._tokenizer.apply_chat_template(
+                encoded: Any = self._tokenizer.apply_chat_template(
                     turns, add_generation_prompt=True, sanitize_control_tokens=True, enable_thinking=False
                 )
         except TemplateError as error:

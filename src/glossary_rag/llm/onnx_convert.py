@@ -115,7 +115,8 @@ class Converter:
 
 
 def convert(source: Path, target: Path) -> None:
-    model, report = AutoModelForCausalLM.from_pretrained(source, output_loading_info=True)
+    loaded: Any = AutoModelForCausalLM.from_pretrained(source, output_loading_info=True)
+    model, report = loaded
     if report["missing_keys"]:  # transformers would fill them with random numbers
         raise ValueError(f"its weights lack {min(report['missing_keys'])}")
     with (target / WEIGHTS_FILE).open("wb") as weights:

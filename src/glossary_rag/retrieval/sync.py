@@ -164,10 +164,7 @@ def _examine(
         status = file.path.stat()
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         current = old if old and old.reader == reader and not force else None
-        if current and current.stamp == stamp:
-            digest = current.digest
-        else:
-            digest = hashlib.sha256(load(file.path)).hexdigest()
+        digest = current.digest if current and current.stamp == stamp else hashlib.sha256(load(file.path)).hexdigest()
         if current and current.digest == digest:
             plan.documents[file.location] = replace(current, source=file.source, stamp=stamp)
             return

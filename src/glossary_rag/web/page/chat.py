@@ -66,7 +66,7 @@ class Chat:
     ) -> AsyncIterator[Update]:
         visitor = _visitor(request)
         earlier = self._store.turns(visitor, conversation)[: -1 if again else None]
-        turn = Answer(question, "", "documents", "none").to_dict() | {"pending": True}
+        turn: Turn = Answer(question, "", "documents", "none").to_dict() | {"pending": True}
         yield transcript([*earlier, turn]), gr.skip(), gr.skip() if again else ""
         reply = self._service.ask(question, earlier[-MAX_HISTORY_TURNS:], secrets.token_hex(6))
         try:

@@ -102,5 +102,8 @@ def _bars(title: str, cases: Sequence[tuple[str, View, str]]) -> Bars:
 def _shares(view: View, label: str) -> Shares:
     scale = max(view.value("per_gpu_bytes"), view.value("card_bytes")) / 100
     parts = [Bar(part, view[name], view.value(name) / scale) for name, part in MEMORY_PARTS.items() if view.value(name)]
-    title = f"{label + ': ' if label else ''}{view['per_gpu_bytes']} per GPU, which {'fits' if view.value('fits') else 'does not fit'}"
+    title = (
+        f"{label + ': ' if label else ''}{view['per_gpu_bytes']} per GPU, which "
+        f"{'fits' if view.value('fits') else 'does not fit'}"
+    )
     return Shares(title, parts, Bar("card", view["card_bytes"], view.value("card_bytes") / scale))
