@@ -24,7 +24,8 @@ COMPARES = re.compile(
 )
 # A number with no noun of its own, or with one that belongs to the job.
 UNCLAIMED = re.compile(
-    rf"{NUMBER}(?=[?,!;)]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|under|instead|then|each|per|now|x)\b"
+    rf"{NUMBER}(?=[?,!;)]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|under|instead|then|each|per|now"
+    r"|next|x)\b"
     r"|(?: [a-z]+){1,2} (?:[kmgt]i?b|\w*flops|tokens|param\w*|gpus|nodes|layers|heads)\b(?<!per gpus))"
 )
 LABEL = re.compile(
@@ -52,6 +53,7 @@ def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog, fin
         and previous[0].tool == tool
         and not re.search(r"\b(?:how|what|which)\b(?! about| if)|\bfit", scan.text)
     )
+    _keep_the_family(values, previous, catalog)
     find = find or (None if keeps_its_ask and "find" in previous[0].inputs else _find(scan, tool, values))
     unit = asking.asked_unit(scan.rest[start:end])
     stated = {name: value for name, value in (("find", find), ("unit", unit)) if value}
@@ -70,6 +72,8 @@ def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog, fin
         # Nothing says whether the model is to be served or trained, so both are shown.
         ways = ("training state",) if "total_bytes" in calls[0].inputs else ("weights", "training state")
         calls = [Call(tool, {**calls[0].inputs, "holding": holding}) for holding in ways]
+    if previous and calls == list(previous) and (ignored := re.search(NUMBER, scan.rest)):
+        raise InputError(f"What does {ignored[0]} measure? Give it a unit, as in 70B, 25 GB/s or 64 GPUs.")
     distinct = [call for at, call in enumerate(calls) if call not in calls[:at]]
     if len(distinct) > MOST_CASES:
         raise InputError(f"That is {len(distinct)} cases, and an answer holds {MOST_CASES}. Which come first?")
@@ -164,6 +168,15 @@ def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalo
         values["bytes_per_weight"] = values.pop("bytes_per_parameter")
     if tool == "memory" and len(values.get("precision", ())) > 1 and re.search(r"master|moments", scan.text):
         del values["precision"]  # it only spells out mixed precision
+
+
+def _keep_the_family(values: dict[str, list[Any]], previous: Sequence[Call], catalog: Catalog) -> None:
+    """After Llama 3 70B, "the 8B one" is Llama 3 8B, whose shape the tool may need."""
+    family = str(previous[0].inputs.get("model", "")).rpartition(" ")[0] if previous else ""
+    for name, row in catalog.models.items() if family else ():
+        if name.startswith(family) and values.get("parameters") == [row.parameters]:
+            del values["parameters"]
+            values["model"] = [name]
 
 
 def _settle_links(values: dict[str, list[Any]], scan: Scan, catalog: Catalog) -> None:
