@@ -30,5 +30,5 @@ def by_model(question: str, previous: Sequence[Call], catalog: Catalog, ask: Ask
     scanned = scan(question, catalog)
     options = model_calls.possible_calls(scanned, previous, catalog)
     reply = ask(model_calls.EXAMPLES, question, model_calls.schema(options, catalog))
-    calls = model_calls.validated(reply, options)
+    calls = model_calls.validated(reply, options, scanned)
     return [replace(calculate(call.tool, call.inputs, catalog=catalog), caller="model") for call in calls]

@@ -33,6 +33,8 @@ TABLES = {
     "semicolons.csv": delimited(";"),
     "titled.csv": "Storage terms,,\n,,\n" + delimited(",").replace("\nS", "\n,,\nS"),
     "hinted.csv": "sep=;\n" + delimited(";"),
+    "fenced.csv": f"```csv\n{delimited(',')}```\n",
+    "edited.json": f"// our terms\n{json.dumps(RECORDS)[:-1]},]",
     "tsv": delimited("\t"),
     "txt": delimited("\t"),
     "md": "".join(f"| {' | '.join(row)} |\n" for row in [ROWS[0], ["---"] * 3, *ROWS[1:]]),
@@ -75,6 +77,10 @@ def test_a_table_reads_the_same_however_it_was_saved(read, kind, encoding):
 def test_another_script_in_a_legacy_encoding(read):
     text = "Контрольная точка сохраняет веса модели, чтобы обучение можно было продолжить после сбоя."
     assert read("a.txt", text.encode("cp1251"))[0].text == text
+
+
+def test_a_row_of_units_joins_the_header(read):
+    assert entries(read("a.csv", "Name,Size\n-,GB\nHome,50\nScratch,900")) == {"Home": "Size (GB): 50", "Scratch": "Size (GB): 900"}
 
 
 def test_xlsx_shows_cells_as_the_sheet_does(read):
@@ -136,13 +142,13 @@ def pdf(pages, password=None):
 
 def test_pdf_gives_pages_whole_sentences_and_rows_without_the_footer(read):
     long = "Files on scratch are deleted after sixty days, so copy whatever you need to the project space. " * 3
-    rows = [["Name", "Size", "Backup"], ["Home", "50 GB", "nightly"], ["Scratch", "20 TB", "none"]]
+    rows = [["Name", "Size", "Backup"], ["Home", "50 GB", "nightly"], ["Scratch", "20 TB", "none, " * 9 + "ever"]]
     passages = read("a.pdf", pdf([("Scratch", long), ("Home", "It is backed up."), ("Limits", rows)]))
     assert [(p.page, p.heading, p.text) for p in passages] == [
         (1, "Scratch", long.strip()),
         (2, "Home", "It is backed up."),
         (3, "Limits > Home", "Size: 50 GB\nBackup: nightly"),
-        (3, "Limits > Scratch", "Size: 20 TB\nBackup: none"),
+        (3, "Limits > Scratch", "Size: 20 TB\nBackup: " + "none, " * 9 + "ever"),
     ]
 
 

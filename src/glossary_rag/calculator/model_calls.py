@@ -60,6 +60,10 @@ def possible_calls(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> di
         except InputError as error:
             refusal = error if tool in ("traffic", "ranks") and stated else refusal
             continue
+        if scan.of("scheme") and "scheme" not in calls[0].inputs:
+            continue
+        if tool in ("decode", "checkpoint") and not re.search(r"token|decod|checkpoint|sav", scan.text):
+            continue  # these take a bare model size too, but nobody means them without saying so
         # A tool that gives no time can't answer "how long".
         if not re.search(asking.TIME, scan.rest) or any(result.unit == "s" for result in results):
             options[tool] = calls
@@ -81,16 +85,25 @@ def schema(options: Mapping[str, Sequence[Call]], catalog: Catalog) -> dict[str,
     return {"anyOf": choices}
 
 
-def validated(reply: str, options: Mapping[str, list[Call]]) -> list[Call]:
+def validated(reply: str, options: Mapping[str, list[Call]], scan: Scan) -> list[Call]:
     """The cases of the model's call. A server may ignore the schema, so the reply is checked against it again."""
     try:
         made = json.loads(reply)
         calls = options[made["tool"]]
-        if all(any(call.inputs.get(name) == value for call in calls) for name, value in made["inputs"].items()):
+        # If the question speaks more of another tool, the model's choice is a doubt and not an answer.
+        is_apt = _shared_words(scan, made["tool"]) == max(_shared_words(scan, tool) for tool in options)
+        if is_apt and all(any(call.inputs.get(name) == value for call in calls) for name, value in made["inputs"].items()):
             return calls
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise InputError(UNSURE)
+
+
+def _shared_words(scan: Scan, tool: str) -> int:
+    def roots(text: str) -> set[str]:
+        return {word[:4] for word in re.findall(r"\b(?!that|what|with|much|many)[a-z]{4,}|\bfit|\bp\b", text.lower())}
+
+    return len(roots(scan.rest) & roots(SPECS[tool].description))
 
 
 def _plain(value: Any) -> Any:

@@ -92,7 +92,7 @@ ROLES = [
         r"(?: (?!run|job|and|over|during)(?:[a-z-]+|\d+(?= gpu| node| card))){0,6}[ :=]+$"
         r"|(?:fail\w*|crash\w*|dies?|breaks?|interrupt\w*|los[et]s? an? \w+)(?: (?!check|sav)\w+){0,4}"
         r" (?:every|per|once|after)(?: about| roughly)? $|lasts?(?: about)? $",
-        after=r"(?: [\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)",
+        after=r"(?: (?!and)[\w-]+){0,2}? (?:mtbf|mttf|between (?:fail|crash|interr)|mean time)",
     ),
     Role("time", "checkpoint", "interval", r"(?:every|each|interval(?: of| is)?) $", r" (?:interval|apart)"),
     Role(

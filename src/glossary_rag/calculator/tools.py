@@ -133,7 +133,7 @@ SPECS = {
         {"bytes": "p_bytes", "parameters": "parameters"},
     ),
     "traffic": Spec(
-        "Bytes and seconds per GPU for a multiple of P, a collective or a training scheme.",
+        "Traffic per step: the data that a GPU sends, and its time, for a multiple of P, a collective or a scheme.",
         [
             *SIZE,
             *["multiple", "scheme", "link", "bandwidth", *WORLD, *WIRES, "method", "target_seconds"],
@@ -176,7 +176,7 @@ SPECS = {
         lambda s: ["penalty", "inside_bandwidth", "between_bandwidth"],
     ),
     "memory": Spec(
-        "Memory for weights or training state, per GPU under a scheme, and the cards that it needs.",
+        "Memory for weights or training state: what a GPU holds, whether it fits, and the cards that it needs.",
         [
             *SIZE,
             "holding",

@@ -11,7 +11,7 @@ from contextlib import suppress
 from glossary_rag.cli.common import add_model_flags
 from glossary_rag.errors import GlossaryError
 from glossary_rag.settings import Settings
-from glossary_rag.web import address
+from glossary_rag.web import address, memory
 
 SHORTEST_GOOD_KEY = 16
 
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(_args: argparse.Namespace, settings: Settings) -> int:
     with address.listen(settings) as listener, tempfile.TemporaryDirectory(prefix="glossary-rag-") as uploads:
         _warn_if_exposed(settings)
+        memory.keep_flat()
         os.environ["GRADIO_TEMP_DIR"] = uploads  # by default, a folder that all Gradio programs share
         # These take seconds to import, so they wait until the address is known to be good.
         from glossary_rag.assistant import Assistant

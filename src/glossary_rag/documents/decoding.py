@@ -22,7 +22,14 @@ def decode(data: bytes) -> str:
     text = data.decode(_encoding(data), errors="replace").rstrip("\x00\x1a")
     if len(CONTROL.findall(text[:8192])) > max(2, len(text[:8192]) // 100):
         raise UnreadableError("it holds binary data, not text")
-    return unicodedata.normalize("NFC", re.sub("\r+\n|[\r\x85\u2028\u2029]", "\n", text))
+    return unicodedata.normalize("NFC", re.sub("\r+\n|[\r\x85\u2028\u2029]", "\n", text.replace("\x00", "")))
+
+
+def decode_data(data: bytes) -> str:
+    """For tables and records, which are often pasted from a chat with their code fence."""
+    text = decode(data)
+    fenced = re.fullmatch(r"\s*```\w*\n(.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
 
 
 def _encoding(data: bytes) -> str:

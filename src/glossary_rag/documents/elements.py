@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from glossary_rag.documents.passage import Block
 
-# Invisible characters that split words for search: soft hyphen, zero-width space, byte-order mark, controls.
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\ud800-\udfff]")
+# Invisible characters that split words for search: soft hyphen, zero-width space, byte-order mark, controls
+# and a terminal's colour codes.
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\ud800-\udfff]")
 
 
 class UnreadableError(Exception):

@@ -1,5 +1,6 @@
 """PDF, through pdfium. Lines become paragraphs and headings by where they stand and how large they are."""
 
+import math
 import re
 import threading
 import unicodedata
@@ -7,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import median
 from typing import Any
 
 import pypdfium2
@@ -14,8 +16,14 @@ from pypdfium2 import raw
 
 from glossary_rag.documents.elements import Element, Heading, UnreadableError, fold
 from glossary_rag.documents.paragraphs import paragraphs
+from glossary_rag.documents.pdf_tables import RuledTable, ruled_tables
 from glossary_rag.documents.plain import BULLET, NUMBERED, SENTENCE_END
 from glossary_rag.documents.tables import table
+
+WIDE_GAP = 1.1  # font sizes; any space between words is narrower
+FEWEST_RULES, MOST_RULES = 4, 3000  # lines drawn on a page that may hold a table; more make a figure
+
+CONTENTS_LINE = re.compile(r"(?:\. ?){6}\s?\d+$")
 
 _turn = threading.Lock()  # pdfium is not safe across threads
 
@@ -42,15 +50,38 @@ def read(data: bytes) -> list[Element]:
                 raise UnreadableError("it is encrypted; save a copy without the password") from error
             raise
         with document:
-            pages = [list(_lines(page, number)) for number, page in enumerate(document, 1)]
-    lines = _without_margins(pages)
+            pages, ruled = [], []
+            for number, page in enumerate(document, 1):
+                pages.append(list(_lines(page, number)))
+                ruled += [number] * (FEWEST_RULES <= len(list(page.get_objects([raw.FPDF_PAGEOBJ_PATH]))) <= MOST_RULES)
+                page.close()
+    lines = [line for line in _without_margins(pages) if not CONTENTS_LINE.search(line.text)]
     if not lines:
         raise UnreadableError("it has no text, as a scan hasn't; run OCR on it first")
     sizes = Counter[float]()
     for line in lines:
         sizes[line.size] += len(line.text)
     body = sizes.most_common(1)[0][0]
-    return [element for group in _groups(lines) for element in _elements(group, body, sorted(sizes, reverse=True))]
+    tables = ruled_tables(data, ruled) if ruled else []
+    elements: list[Element] = []
+    header: list[str] = []
+    for found, run in groupby(lines, lambda line: _table_around(line, tables)):
+        if found:
+            # A table that runs over a page need not repeat its header.
+            rows = found.rows if len(header) == len(found.rows[0]) else found.rows[1:]
+            header = header if rows is found.rows else found.rows[0]
+            elements += table(header, rows, page=found.page)
+        else:
+            header = []
+            for group in _groups(list(run)):
+                elements += _elements(group, body, sorted(sizes, reverse=True))
+    return elements
+
+
+def _table_around(line: Line, tables: Sequence[RuledTable]) -> RuledTable | None:
+    middle, left = line.bottom + line.size / 2, line.cells[0][0]
+    around = (t for t in tables if t.page == line.page and t.bottom < middle < t.top and t.left - 2 < left < t.right)
+    return next(around, None)
 
 
 def _lines(page: Any, number: int) -> Iterator[Line]:
@@ -59,20 +90,26 @@ def _lines(page: Any, number: int) -> Iterator[Line]:
     # pdfium marks a hyphen that only breaks a word, and leaves the two halves joined.
     for line in re.finditer(r"[^\r\n]+", characters):
         cells: list[tuple[float, str]] = []
-        size = right = bottom = 0.0
+        sizes: list[float] = []
+        right = bottom = 0.0
         for word in re.compile(r"\S+").finditer(characters, *line.span()):
-            left, low, _, high = text_page.get_charbox(word.start(), loose=True)
+            left = text_page.get_charbox(word.start(), loose=True)[0]
             text = unicodedata.normalize("NFC", re.sub("[\x02\ufffe]", "", word[0]))
             text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKD", ligature[0]), text)
-            if cells and left - right < (high - low) * 0.9:
+            if cells and left - right < sizes[-1] * WIDE_GAP:
                 cells[-1] = (cells[-1][0], f"{cells[-1][1]} {text}")
             else:
                 cells.append((left, text))
             _, bottom, right, _ = text_page.get_charbox(word.end() - 1, loose=True)
-            size = min(size or high - low, high - low)
+            sizes.append(_font_size(text_page, word.start()))
         if cells:
-            yield Line(tuple(cells), number, round(size), bottom, right)
-    page.close()
+            yield Line(tuple(cells), number, round(median(sizes)), bottom, right)
+
+
+def _font_size(text_page: Any, character: int) -> float:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(text_page, character, matrix)
+    return float(raw.FPDFText_GetFontSize(text_page, character) * math.hypot(matrix.c, matrix.d))
 
 
 def _without_margins(pages: Sequence[Sequence[Line]]) -> list[Line]:
@@ -93,20 +130,20 @@ def _without_margins(pages: Sequence[Sequence[Line]]) -> list[Line]:
 
 def _groups(lines: Sequence[Line]) -> Iterator[list[Line]]:
     """Runs of lines that form one paragraph, one heading or one table."""
-    for _, on_page in groupby(lines, lambda line: line.page):
-        page = list(on_page)
-        group = page[:1]
-        for line in page[1:]:
-            if not _continues(group, line):
-                yield group
-                group = []
-            group.append(line)
-        yield group
+    group = [lines[0]]
+    for line in lines[1:]:
+        if not _continues(group, line):
+            yield group
+            group = []
+        group.append(line)
+    yield group
 
 
 def _continues(group: Sequence[Line], line: Line) -> bool:
     last, first = group[-1], group[0]
     drop = last.bottom - line.bottom
+    if line.page != last.page and (_is_row(first) or not line.text[0].islower()):
+        return False  # only a sentence that runs over the page stays with its beginning
     if _is_row(first):
         return drop < 3 * line.size and (
             _is_row(line) or (drop < 1.3 * line.size and line.cells[0][0] > first.cells[0][0] + 20)
@@ -114,8 +151,8 @@ def _continues(group: Sequence[Line], line: Line) -> bool:
     if abs(line.size - last.size) > 1 or _is_row(line) or BULLET.match(line.text) or NUMBERED.match(line.text):
         return False
     is_short = last.right < max(line.right, first.right) - 8 * line.size
-    ended = SENTENCE_END.search(last.text)
-    return (not ended and line.text[0].islower()) or (0 < drop < 1.6 * line.size and not is_short)
+    breaks_off = not SENTENCE_END.search(last.text) and (line.text[0].islower() or (not is_short and len(last.text) > 45))
+    return breaks_off or (0 < drop < 1.6 * line.size and not is_short)
 
 
 def _is_row(line: Line) -> bool:

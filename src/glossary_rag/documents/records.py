@@ -1,17 +1,20 @@
 """Glossaries and tables in YAML and JSON. Every value stays as it was typed: NO is not false, nor 1.10 1.1."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from glossary_rag.documents.decoding import decode
+from glossary_rag.documents.decoding import decode_data
 from glossary_rag.documents.elements import Element, Entry, Heading, UnreadableError, fold
 from glossary_rag.documents.paragraphs import paragraphs
 from glossary_rag.documents.passage import Block
 from glossary_rag.documents.tables import TERM_COLUMNS, entry
 
+# Outside strings: the comments and trailing commas of JSON that people edit.
+LENIENCIES = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*|,(?=\s*[\]}])')
 MAX_DEPTH = 64
 MOST_GROWTH = 100  # how many times its own length a file's aliases may unfold to
 
@@ -21,7 +24,7 @@ class Pairs(list[tuple[str, Any]]):
 
 
 def read_json(data: bytes) -> list[Element]:
-    text = decode(data).strip()
+    text = LENIENCIES.sub(lambda found: found[1] or "", decode_data(data)).strip()
     decoder = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=str, parse_int=str, strict=False)
     values, at = [], 0
     while at < len(text):  # one value, or one on each line
@@ -33,7 +36,8 @@ def read_json(data: bytes) -> list[Element]:
 
 
 def read_yaml(data: bytes) -> list[Element]:
-    text = decode(data)
+    # YAML forbids tabs as indents, and takes no space but its own; editors put both in.
+    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(2), decode_data(data).replace("\xa0", " "))
     room = MOST_GROWTH * len(text) + 1000
 
     def plain(node: yaml.Node, depth: int) -> Any:

@@ -7,10 +7,10 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
-from glossary_rag.documents.decoding import decode
+from glossary_rag.documents.decoding import decode_data
 from glossary_rag.documents.elements import Element, Heading, UnreadableError, fold
 from glossary_rag.documents.office import unpacked
 from glossary_rag.documents.paragraphs import paragraphs
@@ -19,10 +19,11 @@ from glossary_rag.documents.text_tables import is_header
 
 DELIMITERS = "\t;|,"  # in a tie, the one least likely to stand in ordinary text
 SAMPLED_ROWS = 200
+UNIT = re.compile(r"-?|\[.{1,12}\]|\(.{1,12}\)|[kKMGT]i?[Bb](/s)?|m?s|min|h|%|k?W|USD|EUR")  # in a row under the header
 
 
 def read_delimited(data: bytes) -> list[Element]:
-    text = decode(data)
+    text = decode_data(data)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         delimiter, text = stated[1], text[stated.end() :]
@@ -101,6 +102,9 @@ def grid(rows: Sequence[Sequence[str]], delimiter: str = "") -> list[Element]:
         or sum(bool(re.fullmatch(r"[\d.,%-]+", cell)) for cell in header) * 2 >= len(header)
     ):
         return [*title, *table([], rows[start:])]
+    if len(body) > 1 and all(UNIT.fullmatch(cell) for cell in body[0]):
+        units = (cell.strip("[]()-") for cell in body.pop(0))
+        header = [f"{name} ({unit})" if unit else name for name, unit in zip_longest(header, units, fillvalue="")]
     width = max(at for at, name in enumerate(header, 1) if name)
     if delimiter and width == len(header):  # an unquoted delimiter in the last column is part of its text
         body = [

@@ -20,7 +20,7 @@ from glossary_rag.llm.prefixes import KeysAndValues, PrefixCache
 from glossary_rag.llm.protocol import Message, ModelInfo
 from glossary_rag.settings import Settings
 
-DEFAULT_KV_CACHE_MB = 128
+DEFAULT_KV_CACHE_MB = 96
 USUAL_CAPACITY = 1024  # tokens; pages that a reply doesn't reach take no memory
 CHUNK = 128  # tokens in one run: it bounds the working memory, which the runtime never gives back
 

@@ -11,6 +11,7 @@ from glossary_rag.answer import Answer, Event, History
 from glossary_rag.assistant import Assistant
 from glossary_rag.errors import BusyError, GlossaryError, InputError
 from glossary_rag.retrieval.sync import Progress, SyncReport, sync
+from glossary_rag.web.memory import return_free_pages
 from glossary_rag.web.monitoring import Monitor
 
 # Beyond those that wait for the model: room for answers being written, and for calculated ones.
@@ -122,6 +123,8 @@ class Service:
         self._free_threads.release()
         reply.put(last)
         reply.put(None)
+        if isinstance(last, Answer) and last.route in ("documents", "abstain"):
+            return_free_pages()
 
     def _answer(
         self, question: str, history: History, emit: Callable[[Event], None], stopped: Callable[[], bool]
