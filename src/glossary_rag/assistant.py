@@ -14,7 +14,7 @@ from glossary_rag.calculator.model_calls import INSTRUCTION, UNSURE
 from glossary_rag.calculator.summary import describe_assumed, describe_results
 from glossary_rag.composing import Draft
 from glossary_rag.errors import BusyError, InputError, ModelError
-from glossary_rag.grounding import replies, writing
+from glossary_rag.grounding import replies, second_look, writing
 from glossary_rag.grounding.conversation import resolve, topic_of
 from glossary_rag.grounding.facts import Fact, facts_of
 from glossary_rag.grounding.finding import find
@@ -88,9 +88,9 @@ class Assistant:
     def _from_documents(self, draft: Draft, last: Turn) -> Iterator[Event]:
         with self.resources.snapshot() as index:
             query, intent = self._understand(draft.question, last, index)
-            hits = search(query, index, self.resources.embedder, PASSAGES)
+            hits = search(query, index, self.resources.embedder, second_look.PASSAGES)
             yield draft.found([hit.as_evidence() for hit in hits[:PASSAGES]])
-            finding = find(query.text, intent, hits, index, self.resources.encoders)
+            finding = find(query.text, intent, hits, index, self.resources.encoders, self.resources.embedder)
         draft.reached("judged")
         draft.topic = topic_of(intent, finding.facts[0] if finding.facts else None)
         if not finding.facts:

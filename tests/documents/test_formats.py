@@ -80,7 +80,10 @@ def test_another_script_in_a_legacy_encoding(read):
 
 
 def test_a_row_of_units_joins_the_header(read):
-    assert entries(read("a.csv", "Name,Size\n-,GB\nHome,50\nScratch,900")) == {"Home": "Size (GB): 50", "Scratch": "Size (GB): 900"}
+    assert entries(read("a.csv", "Name,Size\n-,GB\nHome,50\nScratch,900")) == {
+        "Home": "Size (GB): 50",
+        "Scratch": "Size (GB): 900",
+    }
 
 
 def test_xlsx_shows_cells_as_the_sheet_does(read):

@@ -92,7 +92,9 @@ def validated(reply: str, options: Mapping[str, list[Call]], scan: Scan) -> list
         calls = options[made["tool"]]
         # If the question speaks more of another tool, the model's choice is a doubt and not an answer.
         is_apt = _shared_words(scan, made["tool"]) == max(_shared_words(scan, tool) for tool in options)
-        if is_apt and all(any(call.inputs.get(name) == value for call in calls) for name, value in made["inputs"].items()):
+        if is_apt and all(
+            any(call.inputs.get(name) == value for call in calls) for name, value in made["inputs"].items()
+        ):
             return calls
     except (ValueError, KeyError, TypeError, AttributeError):
         pass

@@ -151,7 +151,9 @@ def _continues(group: Sequence[Line], line: Line) -> bool:
     if abs(line.size - last.size) > 1 or _is_row(line) or BULLET.match(line.text) or NUMBERED.match(line.text):
         return False
     is_short = last.right < max(line.right, first.right) - 8 * line.size
-    breaks_off = not SENTENCE_END.search(last.text) and (line.text[0].islower() or (not is_short and len(last.text) > 45))
+    breaks_off = not SENTENCE_END.search(last.text) and (
+        line.text[0].islower() or (not is_short and len(last.text) > 45)
+    )
     return breaks_off or (0 < drop < 1.6 * line.size and not is_short)
 
 

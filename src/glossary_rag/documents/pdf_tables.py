@@ -31,6 +31,8 @@ def ruled_tables(data: bytes, pages: Sequence[int]) -> list[RuledTable]:
                 # A frame round a page or a chart's grid has rules too, but few cells with text.
                 if max(filled) > 1 and 2 * sum(filled) > len(rows) * len(rows[0]):
                     left, top, right, bottom = found.bbox
-                    tables.append(RuledTable(page.page_number, page.height - bottom, page.height - top, left, right, rows))
+                    tables.append(
+                        RuledTable(page.page_number, page.height - bottom, page.height - top, left, right, rows)
+                    )
             page.close()
     return tables

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from glossary_rag.encoders import Encoders
-from glossary_rag.grounding import judge, selection
+from glossary_rag.grounding import judge, second_look, selection
 from glossary_rag.grounding.facts import Fact
 from glossary_rag.grounding.figures import figures
 from glossary_rag.grounding.intent import Intent
+from glossary_rag.retrieval.embedder import Embedder
 from glossary_rag.retrieval.index import Snapshot
 from glossary_rag.retrieval.search import Hit
 from glossary_rag.retrieval.words import stems
 
 LEAST_MARGIN = -4.0  # below this, the reader's choice of sentence is worse than the reranker's
 SURE_MARGIN = 4.0
+LEAST_RELEVANCE = -4.0  # of the best sentence; below it, search may have missed
 LEAST_ALIKE = 0.6  # shared words of two sentences that speak of the same thing
 LEAST_CONTRADICTED = 0.95
 
@@ -26,11 +28,16 @@ class Finding:
     disagree: bool = False
 
 
-def find(question: str, intent: Intent, hits: Sequence[Hit], index: Snapshot, encoders: Encoders) -> Finding:
+def find(
+    question: str, intent: Intent, hits: Sequence[Hit], index: Snapshot, encoders: Encoders, embedder: Embedder
+) -> Finding:
     if facts := selection.look_up(intent, hits):
         others = [side[0] for hit in hits for term in intent.terms[:1] if (side := selection.definition(term, [hit]))]
     else:
-        ranked = selection.rank(question, hits, encoders.reranker)
+        ranked = [] if intent.kind == "name" else selection.rank(question, hits, encoders.reranker)
+        if max((item.relevance for item in ranked), default=LEAST_RELEVANCE) <= LEAST_RELEVANCE:
+            hits = second_look.reorder(question, intent, hits, embedder, encoders.reranker)
+            ranked = selection.rank(question, hits, encoders.reranker)
         if not ranked or judge.asks_for_unknown_term(intent, ranked, index):
             return Finding([])
         reading = judge.read(question, ranked, encoders.reader)

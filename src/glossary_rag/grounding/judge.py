@@ -19,23 +19,23 @@ WANTED = re.compile(r"\b(?:what is the|what are the|which|what|how many) (?!is|a
 YES_OR_NO = re.compile(r"\W*(?:is|are|was|do|does|did|can|will|has|should)\b(?!n't)", re.IGNORECASE)
 
 # The log-odds that an answer would be right, from a logistic regression: see docs/answers.md.
-BIAS = 2.4
+BIAS = 1.9
 WEIGHTS = {
     "reader's margin on a fact": 0.16,
-    "reader's margin otherwise": 0.02,
-    "reader and reranker agree": 0.6,
-    "relevance": 0.1,
-    "off the topic": -8.2,
-    "words missing from the evidence": -3.0,
-    "words in no document": -0.8,
-    "length of the question": 0.9,
-    "states a premise": 1.9,
+    "reader's margin otherwise": 0.03,
+    "reader and reranker agree": 0.8,
+    "relevance": 0.11,
+    "off the topic": -7.1,
+    "words missing from the evidence": -2.6,
+    "words in no document": -1.2,
+    "length of the question": 1.0,
+    "states a premise": 2.0,
     "asks yes or no": -2.0,
-    "compares two entries": 2.0,
-    "compares something else": -1.2,
+    "compares two entries": 2.1,
+    "compares something else": -1.1,
     "wanted thing unnamed": -1.2,
-    "wants an exact answer": -1.1,
-    "wrong kind of answer": -4.8,
+    "wants an exact answer": -1.2,
+    "wrong kind of answer": -5.7,
 }
 
 
