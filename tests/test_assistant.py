@@ -29,6 +29,7 @@ def test_a_passage_with_other_figures_is_not_cited_for_a_hop(assistant):
     ("question", "expected"),
     [
         ("what is k8s", "container"),
+        ("What is ZeRO-3?", "3P"),
         ("wat is infiniband", "network"),
         ("what is quantisaton", "precision"),
         ("Give me an analogy for a checkpoint", "game"),
@@ -66,6 +67,10 @@ def test_a_comparison_cites_each_side(assistant):
         "Which port does PostgreSQL listen on?",
         "how do i install slurm on debian",
         "Why is the sky blue?",
+        "What is gradient clipping?",
+        "Give me an analogy for inflation",
+        "How much memory does a TPU have?",
+        "what is 2+2",
         "What is a flux capacitor?",
     ],
 )

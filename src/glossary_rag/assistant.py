@@ -11,7 +11,7 @@ from glossary_rag import routing
 from glossary_rag.answer import Answer, Calculation, Event, Evidence, History, Sentence
 from glossary_rag.calculator.calls import Call
 from glossary_rag.calculator.model_calls import INSTRUCTION, UNSURE
-from glossary_rag.calculator.summary import describe_assumed, describe_results
+from glossary_rag.calculator.summary import describe_assumed, describe_results, describe_topic
 from glossary_rag.composing import Draft
 from glossary_rag.errors import BusyError, InputError, ModelError
 from glossary_rag.grounding import replies, second_look, writing
@@ -71,7 +71,7 @@ class Assistant:
     def _from_calculator(self, draft: Draft) -> Iterator[Event]:
         yield from draft.calculations
         results, assumed = describe_results(draft.calculations), describe_assumed(draft.calculations)
-        draft.topic = next((each.inputs["scheme"] for each in draft.calculations if "scheme" in each.inputs), "")
+        draft.topic = describe_topic(draft.calculations[0])
         explanation = None
         if [calculation.tool for calculation in draft.calculations] == ["ranks"]:
             with self.resources.snapshot() as index:

@@ -42,6 +42,8 @@ def test_spellings_of_a_link(link):
         (["Our 3 interns have 2 weeks. The model is 13B. How much does each GPU send with zero3?"], "78 GB"),
         (["six boxes four gpus each world size"], "world size is 24"),
         (["DDP vs ZeRO-3 traffic for 10B"], "1.5× as much with ZeRO-3"),
+        (["DDP vs ZeRO-3"], "DDP: 120 GB"),
+        (["NVLink vs InfiniBand for 2P of 70B"], "9× as much with InfiniBand"),
         (["P, 2P and 3P for 30B"], "180 GB"),
         (["how much memory does a 7B model need?"], "112 GB"),
         (["512 gibibytes in GB"], "549.8 GB"),

@@ -127,6 +127,7 @@ CUES = [
     Cue("traffic", r"inter-? ?node|intra|between nodes|across nodes|inside", ("scheme", MODEL_SIZE)),
     Cue("memory", r"\b(?:in|into|on|onto)\b", ("card", "parameters model")),
     Cue("traffic", rf"{TIME}|how many [gm]b", ("scheme",)),
+    Cue("traffic", r"^(?:compare )?\S+ (?:vs\.?|versus|and|with) \S+$", ("scheme_pair",)),
     Cue("penalty", r"slower|faster|penalty|ratio|slowdown|times", ("rate_pair gpu_and_link",)),
     Cue("cluster", r"(?:total|combined|aggregate|altogether|much).*(?:memory|vram|hbm)", (WORLD, "size gpu nodes")),
     Cue("cluster", LAYOUT, (f"{WORLD} data_degree",)),

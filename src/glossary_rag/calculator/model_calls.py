@@ -20,6 +20,7 @@ from glossary_rag.calculator.tools import SPECS
 from glossary_rag.errors import InputError
 
 MOST_OTHER_WORDS = 7
+MOST_FIGURES = 8
 INSTRUCTION = "Turn the question into a call of a calculator tool, as JSON. Never compute anything."
 _EXAMPLES = [
     ("How big are the weights of a 3B model?", "model_size", {"parameters": 3e9}),
@@ -38,9 +39,9 @@ UNSURE = "Which figure do you want? For example: its size, the traffic or time p
 def is_mostly_figures(scan: Scan) -> bool:
     """True for "13B, FSDP, 64 GPUs?": a model's size, something else to go with it, and few other words."""
     has_size = scan.of("parameters", "model")
-    is_terse = len(re.findall(r"[a-z]{2,}", scan.rest)) <= MOST_OTHER_WORDS
+    is_terse = len(scan.text) <= 200 and len(re.findall(r"[a-z]{2,}", scan.rest)) <= MOST_OTHER_WORDS
     is_other_question = re.search(r"\b(?:which|who|when|where|should|was|were|did|is the|are the)\b", scan.rest)
-    return bool(has_size and len(scan.mentions) > 1 and is_terse and not is_other_question) and not (
+    return bool(has_size and 1 < len(scan.mentions) <= MOST_FIGURES and is_terse and not is_other_question) and not (
         reader.is_for_documents(scan)
     )
 

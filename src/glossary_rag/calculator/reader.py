@@ -91,6 +91,7 @@ def slots_of(scan: Scan) -> set[str]:
         "card": scan.of("gpu") or any(each.slot == "card_bytes" for each in place(scan, "memory")),
         "size_alone": not scan.of("scheme", "micro_batches") and not re.search(REPEATED, scan.text),
         "precision_pair": len(scan.of("precision")) > 1,
+        "scheme_pair": len(schemes & set(TRAINING_SCHEMES)) > 1,
         "time_pair": len(scan.of("time")) > 1,
         "rate_pair": len(scan.of("rate")) > 1 or (scan.of("rate") and scan.of("link")),
         "gpu_and_link": scan.of("gpu") and scan.of("rate", "link") and "dgx" not in scan.text,

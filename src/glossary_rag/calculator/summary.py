@@ -35,10 +35,18 @@ def describe_assumed(calculations: Sequence[Calculation]) -> str:
     return f"Assumed: {', '.join(dict.fromkeys(assumed))}." if assumed else ""
 
 
+def describe_topic(calculation: Calculation) -> str:
+    """What "it" means in a next question for the documents."""
+    view = View(calculation)
+    return view.get("scheme", view.get("link", ""))
+
+
 def _side_by_side(views: list[View]) -> str:
     lead = views[0].lead
     if lead == "fits":
         lead = "per_gpu_bytes"
+    if lead == "traffic_bytes" and len({view.value(lead) for view in views}) == 1:
+        lead = "seconds"  # the same bytes over other links
     varied, labels = _varied(views), case_labels(views)
     cases = [
         f"{label}: {_figures(view, lead, brief=len(views) > 3)}" for label, view in zip(labels, views, strict=True)
@@ -47,11 +55,15 @@ def _side_by_side(views: list[View]) -> str:
     heading = QUANTITIES[lead].title + (
         f" for {views[0].subject(precision='precision' not in varied)}" if sized else ""
     )
+    is_timed = all("seconds" in view for view in views)
+    if is_timed and len({view["bandwidth"] for view in views}) == 1:
+        heading += f" at {views[0]['bandwidth']}"
     parts = [f"{heading}, {'; '.join(cases)}."]
-    if len(views) == 2:
+    if len(views) == 2 and varied != ["holding"]:
         parts.append(_difference(views, labels, lead))
-    if any("seconds" in view for view in views):
-        parts.append(next(filter(None, map(one_link_note, views)), ""))
+    if is_timed:
+        shown = (view for view in views if "between_seconds" not in view)  # a case shows only its first time
+        parts.append(next(filter(None, map(one_link_note, shown)), ""))
     if views[0].tool == "memory":
         parts.append("Activations come on top.")
     return " ".join(filter(None, parts))

@@ -32,6 +32,7 @@ KINDS_OF_ANSWER = {
     DATE: r"\b\d{3,4}\b|(?i:century|\d(st|nd|rd|th))",
     COUNT: _AMOUNT,
     SHARE: r"%|\d/\d|(?i:percent|per cent|half|third|quarter|fifth|tenth)",
+    r"\bhow much (\w+ )?(memory|ram|vram|storage)\b(?! bandwidth)": r"(?i)\d ?([kmgtp]i?b|\w*bytes?)\b(?!/s| per sec)",
     r"\b(what|which) port\b": r"(?i)\bport \d|:\d{2,5}\b",
     r"\b(what|which|latest) version\b": r"(?i:\bversion|release|\bv\d)|[A-Za-z] \d+\.\d",
     r"\b(cheaper|more expensive)\b.*\b(than|or)\b": r"(?i)cheap|expensive|cost(s|ly|ing)|price",

@@ -16,6 +16,9 @@ POINTER = re.compile(
 )
 EMPTY_IT = re.compile(r"\b(is|was) it (\w+ )?(to|that|called|when)\b|\bit (take|mean)s? (to|for|when)\b", re.IGNORECASE)
 WHAT_ABOUT = re.compile(r"^\W*(?:ok\w*\W+)?(?:(?:and )?(?:what|how) about|and|same for)\s+(.+?)\W*$", re.IGNORECASE)
+MORE = re.compile(
+    r"(ok\w*\W+)?((can you )?(tell me|say) )?(more|go on|why|so what)( about (it|that))?( please)?\W*", re.IGNORECASE
+)
 FULL_QUESTION = re.compile(r"(what|why|how|who|when|where|which|is|are|does|do|can)\b", re.IGNORECASE)
 
 
@@ -24,6 +27,8 @@ def resolve(query: Query, intent: Intent, topic: str, last_question: str) -> str
     text = query.text
     if not topic or len(text.split()) > LONGEST_FOLLOW_UP or topic.lower() in text.lower():
         return None
+    if MORE.fullmatch(text):
+        return f"Why does {topic} matter?"
     pointer = POINTER.search(text)
     if pointer and not EMPTY_IT.search(text) and not _has_own_subject(query, pointer.start()):
         ending = "'s" if pointer[0].lower() in ("its", "their", "his") else ""

@@ -112,6 +112,8 @@ def signs(intent: Intent, ranked: Sequence[Ranked], reading: Reading, index: Sna
 
 def asks_for_unknown_term(intent: Intent, ranked: Sequence[Ranked], index: Snapshot) -> bool:
     """True for "What is gradient clipping?" where the documents know only of gradients."""
+    if len(found := topic_words(intent.focus)) > 1 and all(map(str.isdigit, found)):
+        return True  # a sum, such as "What is 2 + 2?"
     asked = DEFINE.search(intent.focus)
     parts = words(asked[1]) if asked else []
     if (

@@ -51,7 +51,11 @@ def definition(term: Term, hits: Sequence[Hit]) -> list[Fact]:
     entries = [hit for hit in hits if hit.id in term.ids and hit.id - 1 not in term.ids]
     bodies = [[fact for fact in facts_of(hit) if fact.part == "body"] for hit in entries]
     prose = ([fact for fact in body if fact.is_prose] for body in bodies)
-    return next(filter(None, prose), None) or next(filter(None, bodies), [])
+    body = next(filter(None, prose), None) or next(filter(None, bodies), [])
+    # An alias such as "ZeRO-3" may have a sentence of its own, further down.
+    own = [fact for fact in body[1:] if term.text.lower() in fact.text.lower()]
+    is_alias = body and term.text.lower() not in body[0].in_context.lower()
+    return [body[0], *own] if is_alias and own else body
 
 
 def rank(question: str, hits: Sequence[Hit], reranker: Reranker) -> list[Ranked]:
