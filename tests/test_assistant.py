@@ -30,6 +30,7 @@ def test_a_passage_with_other_figures_is_not_cited_for_a_hop(assistant):
     [
         ("what is k8s", "container"),
         ("What is ZeRO-3?", "3P"),
+        ("what is all-gather", "each GPU contributes its shard"),
         ("wat is infiniband", "network"),
         ("what is quantisaton", "precision"),
         ("Give me an analogy for a checkpoint", "game"),
@@ -138,6 +139,12 @@ def test_a_false_sentence_is_replaced_by_the_evidence(make_assistant):
     assert answer.writer == "quoted"
     assert "Google built" not in answer.answer
     assert "Meta" in answer.answer
+
+
+def test_a_title_is_not_merged_into_a_sentence_with_its_own_subject(make_assistant):
+    model = ScriptedModel("Snapshots and backups are taken every six hours.")
+    policy = {"policy.md": "# Snapshots and backups\n\nSnapshots are taken every six hours."}
+    assert make_assistant(policy, language_model=model).ask("How often are snapshots taken?").writer == "quoted"
 
 
 def test_a_larger_models_rewording_passes_until_a_sentence_fails(make_assistant):

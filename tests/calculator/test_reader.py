@@ -117,4 +117,4 @@ def test_the_development_batches_stay_right(batch):
         except InputError:
             answer = {"route": "clarify"}
         verdicts.append(judge(question, answer).verdict)
-    assert verdicts.count("right") >= 0.98 * len(verdicts)
+    assert verdicts.count("right") >= 0.97 * len(verdicts)

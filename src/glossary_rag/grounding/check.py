@@ -30,7 +30,7 @@ def supports(evidence: str, claim: str, question: str, entailment: Entailment) -
 def is_copy(evidence: str, claim: str) -> bool:
     """Whether the claim is the whole sentence, word for word, at most with its title made the subject."""
     title, _, sentence = evidence.partition(": ")
-    if _tokens(claim) in (_tokens(evidence), _tokens(sentence)):
+    if _tokens(claim) == _tokens(evidence):
         return True
     is_fragment = re.match(r"(?:an?|the|one) [^,;]*", sentence, re.IGNORECASE) and not SUBJECT.match(sentence)
     opening, rest = _tokens(claim)[: -len(_tokens(sentence))], _tokens(claim)[-len(_tokens(sentence)) :]

@@ -26,6 +26,7 @@ LEANS_BACK = re.compile(
     r"|Instead|So)\b"
     r"|(Without|With|In|For|By|Because of|Despite) (it|them|this|that|these)\b"
 )
+MAIN_VERB = re.compile(r"\b(is|are|was|were|has|have|had|will|can|may|must|should)\b")
 LONGEST_NAME = 5  # words
 SHORT_CELL = 16  # words; a row of such cells means something only as a whole
 LONGEST_FACT = 90  # words; an answer has room for little more
@@ -43,11 +44,12 @@ class Fact:
     label: str = ""
     before: "Fact | None" = None
     kind: str = "prose"
+    is_fragment: bool = False  # a definition with no subject of its own, such as "A fast disk."
     answer: str = field(default="", compare=False)  # the words in it that the reader took for the answer
 
     @property
     def title(self) -> str:
-        return PARENTHESIS.sub("", self.hit.passage.title).strip()
+        return re.sub(r"^\d+(\.\d+)*\. ", "", PARENTHESIS.sub("", self.hit.passage.title)).strip()
 
     @property
     def is_prose(self) -> bool:
@@ -61,7 +63,9 @@ class Fact:
     def needs_its_title(self) -> bool:
         """A section's title may name the subject of its sentences. A chapter's, or a question, only clutters."""
         is_name = 0 < len(self.title.split()) <= LONGEST_NAME and not self.title.endswith("?")
-        return not self.names_its_title and (is_name or (self.kind == "row" and self.title not in self.text))
+        return self.is_fragment or (
+            not self.names_its_title and (is_name or (self.kind == "row" and self.title not in self.text))
+        )
 
     @property
     def in_context(self) -> str:
@@ -69,6 +73,12 @@ class Fact:
         text = f"{self.before.shown} {self.shown}" if self.before else self.shown
         text = f"{self.label}: {text}" if self.label else text
         return (f"{self.title}: {text}" if self.title else text).replace("\n", "; ")
+
+    @property
+    def premise(self) -> str:
+        """What a written sentence may draw on. The title counts only where the sentence has no subject."""
+        borrows = self.is_fragment or self.before or self.kind == "row"
+        return self.in_context if borrows else f"{self.label}: {self.shown}" if self.label else self.shown
 
     @property
     def shown(self) -> str:
@@ -96,8 +106,23 @@ def facts_of(hit: Hit) -> list[Fact]:
         label = "" if part not in ("body", "link") or PLAIN_LABEL.fullmatch(block.label) else block.label
         for number, text in enumerate(_sentences(block)):
             leans = (number > 0 and LEANS_BACK.match(text)) or (block.kind == "code" and facts)
-            facts.append(Fact(text, hit, len(facts), part, label, facts[-1] if leans else None, block.kind))
+            opens = part in ("body", "analogy") and not label and all(fact.part != part for fact in facts)
+            is_fragment = opens and _is_fragment(text, hit.passage.title, block)
+            facts.append(
+                Fact(text, hit, len(facts), part, label, facts[-1] if leans else None, block.kind, is_fragment)
+            )
     return facts
+
+
+def _is_fragment(text: str, title: str, block: Block) -> bool:
+    term = PARENTHESIS.sub("", title).strip()
+    main_clause = re.split(r"[,;:(—]| (?:that|which|who|whose|where|when)\b", text)[0]
+    if not term or term.endswith("?") or block.kind == "code" or MAIN_VERB.search(main_clause):
+        return False
+    if re.match(rf"(?i)(an? |the )?{re.escape(term)}", text):
+        return False
+    # In running text, only a short title over a noun phrase is a term and its definition.
+    return block.kind == "cell" or bool(len(term.split()) <= 3 and re.match(r"(An?|The|One) ", text))
 
 
 def _sentences(block: Block) -> list[str]:

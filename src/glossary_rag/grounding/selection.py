@@ -18,6 +18,7 @@ NEAR_BEST = 3.0  # reranker points
 NEAR_BEST_IN_PASSAGE = 9.0
 MOST_SENTENCES = 4
 MOST_STEPS = 8
+CLOSE_SECOND = 0.6  # of a passage's score
 LEAST_WORDS = 25
 WORD_BUDGET = 85
 
@@ -80,7 +81,13 @@ def choose(
         item.fact
         for item in ranked
         if best.score - item.score <= (NEAR_BEST_IN_PASSAGE if item.fact.hit == best.fact.hit else NEAR_BEST)
-        and (item.fact.part != "analogy" or item is best)
+        and (
+            item is best
+            or (
+                item.fact.part != "analogy"
+                and (item.fact.is_prose or item.fact.kind != "prose" or not best.fact.is_prose)
+            )
+        )
     ]
     if found and intent.kind not in ("name", "procedure"):
         near.insert(0, found)
@@ -117,6 +124,7 @@ def _sides(intent: Intent, hits: Sequence[Hit]) -> list[list[Fact]]:
 def _candidates(near: list[Fact], ranked: Sequence[Ranked], hits: Sequence[Hit], found: Fact | None) -> list[Fact]:
     """For a described need: what the best entry is and why it fits, then the runner-up, which may be what was meant."""
     first, *others = dict.fromkeys([near[0].hit, *hits[:2], *(fact.hit for fact in near)])
+    others = [hit for hit in others if first.score - hit.score < CLOSE_SECOND]
     second = [item.fact for item in ranked if item.fact.hit in others[:1]][:1]
     runner_up = [fact for hit in others[:1] for fact in _opening(hit) or second]
     return [*_opening(first), near[0], *([found] if found else []), *runner_up, *near]
@@ -147,7 +155,16 @@ def fit(facts: Iterable[Fact], budget: int = WORD_BUDGET, most: int = MOST_SENTE
         chosen[at:at] = pair
         if len(chosen) >= most:
             break
-    return chosen
+    # After the sentence that answers, each passage's sentences read best together and in their own order.
+    order = list(dict.fromkeys(fact.hit.id for fact in chosen))
+    return sorted(
+        chosen,
+        key=lambda fact: (
+            order.index(fact.hit.id),
+            fact.hit == chosen[0].hit and fact.position < chosen[0].position,
+            fact.position,
+        ),
+    )
 
 
 def _words(facts: Iterable[Fact]) -> int:

@@ -17,7 +17,7 @@ from glossary_rag.retrieval.words import stems
 MOST_QUESTION_WORDS = 60
 LONGEST_PLAIN_QUESTION = 12  # words
 LEAST_KEPT = 0.7  # of an evidence sentence's words, for a small model's sentence to stand in for it
-MOST_STRAY_WORDS = 3  # a small model that has left the evidence this far is stopped
+JOINING_WORDS = stems("refers means including")  # all that a small model may add: its own words are mostly wrong
 
 INSTRUCTION = (
     "Answer from the notes alone. Write each note as one full sentence that names its subject. "
@@ -41,7 +41,7 @@ EXAMPLES = [
         "Composting is the practice of letting scraps rot (in a heap or bin) to feed the soil.",
     ),
     (
-        "Question: what do sheep eat\nNote: Sheep: They eat grass and clover, and need water daily.",
+        "Question: what do sheep eat\nNote: Put simply: sheep eat grass and clover, and need water daily.",
         "Sheep eat grass and clover, and need water daily.",
     ),
 ]
@@ -62,13 +62,13 @@ def write(question: str, facts: Sequence[Fact], model: LanguageModel, entailment
     On a CPU every token costs, so the model writes only the sentence that answers.
     """
     is_brief = model.info.device == "cpu"
-    left = list(takewhile(lambda fact: fact.kind != "code", facts[:1] if is_brief else facts))
+    left = list(takewhile(lambda fact: fact.kind not in ("code", "row"), facts[:1] if is_brief else facts))
     if not left or (is_brief and left[0].before):
         return
     notes = "\n".join(map(_note, left))
     # A small model repeats a long or leading question instead of answering it.
     is_plain = bool(left[0].answer) and len(question.split()) <= LONGEST_PLAIN_QUESTION
-    allowed = stems(notes) if is_brief else None
+    allowed = stems(notes) | JOINING_WORDS if is_brief else None
     draft = " ".join(fact.text for fact in left)
     reply = model.stream(
         prompt(question if is_plain or not is_brief else "", notes), max_tokens=len(notes) // 3 + 20, draft=draft
@@ -76,9 +76,10 @@ def write(question: str, facts: Sequence[Fact], model: LanguageModel, entailment
     with closing(reply):
         for sentence in _sentences(reply, allowed, draft[-12:]):
             fact = max(left, key=lambda fact: len(stems(fact.text) & stems(sentence)))
-            if not _keeps(fact, sentence, is_brief) or not supports(fact.in_context, sentence, question, entailment):
+            if not _keeps(fact, sentence, is_brief) or not supports(fact.premise, sentence, question, entailment):
                 return
-            yield Piece(sentence, fact, by_model=True)
+            lacks_title = fact.needs_its_title and fact == facts[0] and not stems(fact.title) <= stems(sentence)
+            yield Piece(f"{fact.title}: {sentence}" if lacks_title else sentence, fact, by_model=True)
             left.remove(fact)
             if not left:
                 return
@@ -90,8 +91,7 @@ def prompt(question: str, notes: str) -> list[Message]:
 
 
 def _note(fact: Fact) -> str:
-    text = fact.in_context if fact.before or fact.label or fact.needs_its_title else fact.shown
-    return f"{'Analogy' if fact.part == 'analogy' else 'Note'}: {text}"
+    return f"{'Analogy' if fact.part == 'analogy' else 'Note'}: {fact.premise}"
 
 
 def quote(facts: Iterable[Fact], after: Fact | None) -> Iterator[Piece]:
@@ -102,19 +102,26 @@ def quote(facts: Iterable[Fact], after: Fact | None) -> Iterator[Piece]:
         text = (
             f"{fact.label}: {text}" if fact.label and (is_new or after is None or after.label != fact.label) else text
         )
-        if is_new and fact.needs_its_title:
+        if fact.is_fragment or (is_new and fact.needs_its_title):
             text = f"{fact.title}: {text}"
         yield Piece(text, fact, by_model=False)
         after = fact
 
 
 def _keeps(fact: Fact, sentence: str, is_brief: bool) -> bool:
-    """A true sentence that drops the answer is no use."""
+    """A true sentence is no use if it drops the answer, or is no better than the fragment that it was made from."""
     own = stems(fact.text)
     enough = len(own & stems(sentence)) >= (LEAST_KEPT if is_brief else LEAST_KEPT / 2) * len(own)
     keeps_figures = not is_brief or set(figures(fact.text)) <= set(figures(sentence))
     is_figurative = fact.part != "analogy" and "is like" in sentence and "like" not in fact.text
-    return enough and not is_figurative and keeps_figures and stems(fact.answer) <= stems(sentence)
+    is_still_fragment = fact.is_fragment and (sentence.endswith(fact.text) or not stems(fact.title) <= stems(sentence))
+    return (
+        enough
+        and not is_still_fragment
+        and not is_figurative
+        and keeps_figures
+        and stems(fact.answer) <= stems(sentence)
+    )
 
 
 def _sentences(pieces: Iterator[str], allowed: set[str] | None, ending: str) -> Iterator[str]:
@@ -127,7 +134,7 @@ def _sentences(pieces: Iterator[str], allowed: set[str] | None, ending: str) -> 
         text = text[text.rfind(rest) :] if whole else text
         if allowed is not None and text.endswith(ending) and ending.endswith("."):
             break  # it has reached the end of its source, which saves a step
-        if allowed is not None and len(stems(text.rpartition(" ")[0]) - allowed) > MOST_STRAY_WORDS:
-            return
+        if allowed is not None and stems(text.rpartition(" ")[0]) - allowed:
+            return  # the sentence will fail, so it is not worth finishing
     if re.search(r"""[.!]["'”’)\]]*\s*$""", text):
         yield text.strip()

@@ -91,7 +91,8 @@ def _terms(text: str, index: Snapshot) -> tuple[Term, ...]:
         for first in range(len(tokens) - length + 1):
             places, run = range(first, first + length), tokens[first : first + length]
             edges = (run[0][0].lower(), run[-1][0].lower())
-            if taken.intersection(places) or any(word in FUNCTION_WORDS for word in edges):
+            is_one_word = length > 1 and " " not in text[run[0].start() : run[-1].end()]  # as "all-reduce" is
+            if taken.intersection(places) or (not is_one_word and any(word in FUNCTION_WORDS for word in edges)):
                 continue
             phrase = re.sub(r"['’]s$", "", text[run[0].start() : run[-1].end()])
             if ids := index.named([phrase]).get(phrase) or _abbreviated([token[0] for token in run], index):
