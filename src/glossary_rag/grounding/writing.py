@@ -110,18 +110,14 @@ def quote(facts: Iterable[Fact], after: Fact | None) -> Iterator[Piece]:
 
 def _keeps(fact: Fact, sentence: str, is_brief: bool) -> bool:
     """A true sentence is no use if it drops the answer, or is no better than the fragment that it was made from."""
-    own = stems(fact.text)
-    enough = len(own & stems(sentence)) >= (LEAST_KEPT if is_brief else LEAST_KEPT / 2) * len(own)
-    keeps_figures = not is_brief or set(figures(fact.text)) <= set(figures(sentence))
-    is_figurative = fact.part != "analogy" and "is like" in sentence and "like" not in fact.text
-    is_still_fragment = fact.is_fragment and (sentence.endswith(fact.text) or not stems(fact.title) <= stems(sentence))
-    return (
-        enough
-        and not is_still_fragment
-        and not is_figurative
-        and keeps_figures
-        and stems(fact.answer) <= stems(sentence)
-    )
+    own, said = stems(fact.text), stems(sentence)
+    if fact.is_fragment and (sentence.endswith(fact.text) or not stems(fact.title) <= said):
+        return False
+    if fact.part != "analogy" and "is like" in sentence and "like" not in fact.text:
+        return False
+    if is_brief and (said - stems(fact.premise) - JOINING_WORDS or set(figures(fact.text)) - set(figures(sentence))):
+        return False
+    return len(own & said) >= (LEAST_KEPT if is_brief else LEAST_KEPT / 2) * len(own) and stems(fact.answer) <= said
 
 
 def _sentences(pieces: Iterator[str], allowed: set[str] | None, ending: str) -> Iterator[str]:
