@@ -11,7 +11,9 @@ from glossary_rag.retrieval.search import Hit
 from glossary_rag.retrieval.words import stems, words
 
 PASSAGES = 4  # whose sentences are ranked
-MOST_RANKED = 26  # sentences
+MOST_RANKED = 14  # sentences
+FEWEST_RANKED = 8
+CLEAR = 0.0  # reranker points; past this, later sentences rarely do better
 SEARCH_WEIGHT = 8.0  # reranker points for one point of the search score
 UNSURE = -2.0  # reranker points
 NEAR_BEST = 3.0  # reranker points
@@ -65,10 +67,11 @@ def rank(question: str, hits: Sequence[Hit], reranker: Reranker) -> list[Ranked]
     facts = [fact for fact in facts if fact.part != "link" or asked & stems(f"{fact.label} link website url")]
     # The reranker is the slow step, so it sees only the likelier sentences.
     facts.sort(key=lambda fact: -(2 * fact.hit.score + len(asked & stems(fact.text)) / (len(asked) or 1)))
-    ranked = [
-        Ranked(fact, reranker.relevance(question, fact.in_context) - 3 * (fact.part == "analogy"))
-        for fact in facts[:MOST_RANKED]
-    ]
+    ranked: list[Ranked] = []
+    for fact in facts[:MOST_RANKED]:
+        if len(ranked) >= FEWEST_RANKED and max(item.relevance for item in ranked) >= CLEAR:
+            break
+        ranked.append(Ranked(fact, reranker.relevance(question, fact.in_context) - 3 * (fact.part == "analogy")))
     return sorted(ranked, key=lambda item: -item.score)
 
 
