@@ -1,7 +1,6 @@
 """The assistant: one flow from a question to an answer, as events that every front end consumes."""
 
 import logging
-import re
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -123,12 +122,7 @@ class Assistant:
             raise InputError(f"The limit is {limit}. Ask for 1 passage or more.")
         text = checked_question(query)
         with self.resources.snapshot() as index:
-            hits = search(
-                read_query(text, index, self.resources.encoders.reranker.is_english),
-                index,
-                self.resources.embedder,
-                limit,
-            )
+            hits = search(self._understand(text, Turn(), index)[0], index, self.resources.embedder, limit)
         return [hit.as_evidence() for hit in hits[:limit]]
 
     def warm_up(self) -> None:
@@ -145,12 +139,7 @@ class Assistant:
                 log.warning("%s Answers are quoted until it works.", error)
 
     def _calculate(self, question: str, last: Turn) -> list[Calculation]:
-        if (
-            not last.calls
-            and last.topic
-            and re.search(r"(?i)\b(?:does|would|will|with|under|for) (?:it|one|that)\b", question)
-        ):
-            question = f"{question} ({last.topic})"  # "What is FSDP?", then "What does it send for 7B?"
+        question = last.for_calculator(question)
         calculations = routing.by_reader(question, last.calls, self.resources.catalog)
         if calculations or not routing.is_doubtful(question, self.resources.catalog):
             return calculations
@@ -177,11 +166,15 @@ class Assistant:
             if replies.small_talk(question):
                 continue
             try:
-                calculations = routing.by_reader(question, last.calls, self.resources.catalog)
+                calculations = routing.by_reader(last.for_calculator(question), last.calls, self.resources.catalog)
             except InputError:
                 continue
             if calculations:
-                last = Turn(question, calls=tuple(Call(each.tool, each.inputs) for each in calculations))
+                last = Turn(
+                    question,
+                    describe_topic(calculations[0]),
+                    tuple(Call(each.tool, each.inputs) for each in calculations),
+                )
                 continue
             with self.resources.snapshot() as index:
                 query, intent = self._understand(question, last, index)

@@ -1,5 +1,6 @@
 """What the conversation so far means for the next question."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,11 @@ class Turn:
     question: str = ""
     topic: str = ""
     calls: tuple[Call, ...] = ()
+
+    def for_calculator(self, question: str) -> str:
+        """After "What is FSDP?", the question "What does it send for 7B?" has to name FSDP."""
+        points_back = re.search(r"(?i)\b(?:does|would|will|with|under|for) (?:it|one|that)\b", question)
+        return f"{question} ({self.topic})" if points_back and self.topic and not self.calls else question
 
 
 def checked_question(question: Any) -> str:
@@ -58,7 +64,7 @@ def _turn_of(item: Any) -> Turn:
         topic = answer.get("topic") or ("" if calls else next(cited, ""))
         is_scalar = (isinstance(value, str | int | float) for call in calls for value in call.inputs.values())
         if all(call.tool in SPECS and call.inputs.keys() <= QUANTITIES.keys() for call in calls) and all(is_scalar):
-            return Turn(checked_question(answer["question"]), topic[:200] + "", calls)
+            return Turn(checked_question(answer["question"]), str(topic)[:200], calls)
     except (AttributeError, KeyError, TypeError, ValueError, InputError):
         pass
     raise InputError("An item of the history is neither a question nor an answer object. Send them as they came.")

@@ -12,16 +12,11 @@ from glossary_rag.calculator.follow_ups import inherited, scaled
 from glossary_rag.calculator.mentions import Mention, Scan, number
 from glossary_rag.calculator.patterns import NUMBER
 from glossary_rag.calculator.placing import place
-from glossary_rag.calculator.quantities import PRECISIONS, QUANTITIES, TRAINING_SCHEMES
-from glossary_rag.calculator.units import show
+from glossary_rag.calculator.quantities import QUANTITIES
+from glossary_rag.calculator.settling import CHECKS_A_CLAIM, COMPARES, Values, settle
 from glossary_rag.errors import InputError
 
 MOST_CASES = 4
-LARGEST_CARD = 300e9  # bytes; a larger size is of something else, such as a dataset
-COMPARES = re.compile(
-    r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b"
-    r"|\bmore\b|\bratio"
-)
 # A number with no noun of its own, or with one that belongs to the job.
 UNCLAIMED = re.compile(
     rf"{NUMBER}(?=[?,!;)]|\.(?!\d)| *$| (?:and|or|to|vs|for|in|on|over|at|with|under|instead|then|each|per|now"
@@ -31,58 +26,51 @@ UNCLAIMED = re.compile(
 LABEL = re.compile(
     r"\b(?:from|at|ranks?(?: \w+){0,2}|gpt|llama|qwen|version|gen|chapter|page|slide|week|day|lab|question|problem"
     r"|exercise|step|iteration|ticket|homework|job|run|row|rack|room|team of|table|figure|section|cuda|python|torch"
-    r"|learning rate|lr|decay"
-    r"|dropout|seed|loss|epoch|temperature)(?: of| is)?[ #=-]+$|\(n ?- ?$"
+    r"|learning rate|lr|decay|dropout|seed|loss|epoch|temperature)(?: of| is)?[ #=-]+$|\(n ?- ?$"
 )
+ASKS_ANEW = re.compile(r"\b(?:how|what|which)\b(?! about| if)|\bfit")
 OF_THE_JOB = re.compile(
     r"@|\b(?:bandwidth|speed|link|model|size|memory|p|param\w*|gpus?|nodes?|stage|zero\w*|cards?|each)\b"
 )
-CHECKS_A_CLAIM = re.compile(
-    r"\bwhy\b|\bhow come\b|\b(?:right|correct|true|yes|no|isn't it)\W*$|\bis (?:it|that) (?:right|\d)"
-)
 
 
-def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog, find: str | None = None) -> list[Call]:
+def build(scan: Scan, tool: str, previous: Sequence[Call], catalog: Catalog) -> list[Call]:
     """One call for each case that the question sets side by side."""
     start, end = asking.focus_of(scan)
-    mentions = scaled(scan, previous) or place(scan, tool) + _bare_numbers(scan, tool, previous)
-    values = _values(scan, mentions, start)
-    _settle(values, scan, tool, catalog)
-    keeps_its_ask = (
-        previous
-        and previous[0].tool == tool
-        and not re.search(r"\b(?:how|what|which)\b(?! about| if)|\bfit", scan.text)
-    )
-    _keep_the_family(values, previous, catalog)
-    find = find or (None if keeps_its_ask and "find" in previous[0].inputs else _find(scan, tool, values))
-    unit = asking.asked_unit(scan.rest[start:end])
-    stated = {name: value for name, value in (("find", find), ("unit", unit)) if value}
-    cases = _rank_cases(values, scan) if "rank" in values else _cases(values)
+    rescaled = scaled(scan, previous)
+    values = _values(scan, rescaled or place(scan, tool) + _bare_numbers(scan, tool, previous), start)
+    settle(values, scan, tool, previous, catalog)
+    last = previous[0].inputs if previous and previous[0].tool == tool else None
+    keeps_its_ask = last and "find" in last and not ASKS_ANEW.search(scan.text)
+    wishes = {
+        "find": None if keeps_its_ask else _find(scan, tool, values),
+        "unit": asking.asked_unit(scan.rest[start:end]),
+    }
+    stated = {name: value for name, value in wishes.items() if value}
+    cases = _rank_cases(values) if "rank" in values else _cases(values)
     bases = [inherited(call, tool, values) for call in previous] or [{}]
     calls = [Call(tool, base | case | stated) for base in bases for case in cases]
-    if (
-        previous
-        and previous[0].tool == tool
-        and COMPARES.search(scan.text)
-        and len(calls) == 1
-        and not scaled(scan, previous)
-    ):
-        calls.insert(0, Call(tool, {**previous[0].inputs, **stated}))
+    if last is not None and len(calls) == 1 and not rescaled and COMPARES.search(scan.text):
+        calls.insert(0, Call(tool, {**last, **stated}))  # "how does that compare with FSDP?"
     if tool == "memory" and "holding" not in calls[0].inputs and len(calls) == 1:
         # Nothing says whether the model is to be served or trained, so both are shown.
         ways = ("training state",) if "total_bytes" in calls[0].inputs else ("weights", "training state")
         calls = [Call(tool, {**calls[0].inputs, "holding": holding}) for holding in ways]
-    if previous and calls == list(previous) and (ignored := re.search(NUMBER, scan.rest)):
-        raise InputError(f"What does {ignored[0]} measure? Give it a unit, as in 70B, 25 GB/s or 64 GPUs.")
+    if calls == list(previous) and (ignored := re.search(NUMBER, scan.rest)):
+        raise _no_place_for(ignored[0])
     distinct = [call for at, call in enumerate(calls) if call not in calls[:at]]
     if len(distinct) > MOST_CASES:
         raise InputError(f"That is {len(distinct)} cases, and an answer holds {MOST_CASES}. Which come first?")
     return distinct
 
 
-def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> dict[str, list[Any]]:
+def _no_place_for(figure: str) -> InputError:
+    return InputError(f"What does {figure} measure? Give it a unit, as in 70B, 25 GB/s or 64 GPUs.")
+
+
+def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> Values:
     """Each input's values. Those in the question itself outrank those in its context, unless it compares."""
-    values: dict[str, list[Any]] = {}
+    values: Values = {}
     for slot in dict.fromkeys(mention.slot for mention in mentions):
         found = [mention for mention in mentions if mention.slot == slot]
         refused = (
@@ -98,113 +86,7 @@ def _values(scan: Scan, mentions: Sequence[Mention], focus: int) -> dict[str, li
     return values
 
 
-def _settle(values: dict[str, list[Any]], scan: Scan, tool: str, catalog: Catalog) -> None:
-    """Drop what only repeats, or claims, something that other inputs already fix."""
-    if (
-        tool in ("memory", "traffic")
-        and "scheme" not in values
-        and re.search(r"\bzero\b(?![ -](?:ind|based))", scan.rest)
-    ):
-        raise InputError("Which ZeRO stage do you mean: 1, 2 or 3?")
-    if (
-        tool == "model_size"
-        and "p_bytes" in values
-        and len(values.get("precision", ())) == 2
-        and "parameters" not in values
-    ):
-        stated = values["precision"].pop(0)  # "84 GB in bf16 is how much in fp32?"
-        values["parameters"] = [size / PRECISIONS[stated] for size in values["p_bytes"]]
-    if (
-        tool == "memory"
-        and values.keys() & {"parameters", "model"}
-        and "p_bytes" in values
-        and not values.keys() & {"card_bytes", "gpu"}
-        and not CHECKS_A_CLAIM.search(scan.text)
-    ) and values["p_bytes"][0] <= LARGEST_CARD:
-        raise InputError(f"What is the {show(values['p_bytes'][0], 'bytes')}? If it is each card's memory, say so.")
-    if values.keys() & {"parameters", "model"}:
-        for claimed in ("p_bytes", "total_bytes"):
-            values.pop(claimed, None)
-    if "model" in values and "parameters" in values and tool not in ("kv_cache", "decode", "tensor_parallel"):
-        values["parameters"] = [catalog.models[name].parameters for name in values.pop("model")] + values["parameters"]
-    if (
-        tool == "cluster"
-        and "nodes" in values
-        and re.search(r"world size.*\b(?:right|correct|yes|no)\W*$|\bwhy\b", scan.text)
-    ):
-        values.pop("gpus", None)
-    if "scheme" in values:
-        values.pop("multiple", None)
-        training = [scheme for scheme in values["scheme"] if scheme in TRAINING_SCHEMES]
-        compares = COMPARES.search(scan.text)
-        if tool == "memory" or (training and not compares):  # "DDP's all-reduce" is one case
-            values["scheme"] = training
-        if "HSDP" in training and not compares:
-            values["scheme"] = ["HSDP"]
-            values.pop("link", None)
-        if not values["scheme"]:
-            del values["scheme"]
-    if len(values.get("multiple", ())) > 1 and re.search(r"\b1 (?:\w+ )?copy", scan.text):
-        values["multiple"].remove(1)
-    if tool == "traffic":
-        _settle_links(values, scan, catalog)
-    if "rank" in values and values.get("nodes") == [1]:  # "are they on one node?"
-        del values["nodes"]
-    for count in ("gpus", "nodes"):
-        is_aside = tool in ("traffic", "ranks") or {"gpus", "nodes"} <= values.keys()
-        if (
-            values.get(count) == [1]
-            and is_aside
-            and not re.search(r"(?:on|only|just|with|size(?: of| is)?) 1\b", scan.text)
-        ):
-            del values[count]
-    if tool == "stragglers" and "nodes" in values and not re.search(r"gpu|rank|card", scan.text):
-        values["gpus"] = values.pop("nodes")  # the servers themselves are what may be slow
-    if (
-        tool == "memory"
-        and values.get("holding") == ["training state"]
-        and values.get("bytes_per_parameter", [16])[0] <= 4
-    ):
-        values["bytes_per_weight"] = values.pop("bytes_per_parameter")
-    if tool == "memory" and len(values.get("precision", ())) > 1 and re.search(r"master|moments", scan.text):
-        del values["precision"]  # it only spells out mixed precision
-
-
-def _keep_the_family(values: dict[str, list[Any]], previous: Sequence[Call], catalog: Catalog) -> None:
-    """After Llama 3 70B, "the 8B one" is Llama 3 8B, whose shape the tool may need."""
-    family = str(previous[0].inputs.get("model", "")).rpartition(" ")[0] if previous else ""
-    for name, row in catalog.models.items() if family else ():
-        if name.startswith(family) and values.get("parameters") == [row.parameters]:
-            del values["parameters"]
-            values["model"] = [name]
-
-
-def _settle_links(values: dict[str, list[Any]], scan: Scan, catalog: Catalog) -> None:
-    links, rates = values.get("link", []), values.get("bandwidth", [])
-    if len(links) > 1 and not rates:  # "NDR InfiniBand, between nodes" names one link twice
-        rated = {catalog.links[link].inside for link in links if catalog.links[link].gb_s}
-        if not COMPARES.search(scan.text):
-            values["link"] = [
-                link for link in links if catalog.links[link].gb_s or catalog.links[link].inside not in rated
-            ]
-    if rates and "method" in values and values["method"] != ["ring"] and len(rates) == 2:
-        values["between_bandwidth"], values["inside_bandwidth"] = ([rate] for rate in sorted(values.pop("bandwidth")))
-        values.pop("link", None)
-    elif rates and links and (len(links) > 1 or len(rates) > 1 or COMPARES.search(scan.text)):
-        # A link with no speed beside it is a case of its own.
-        speeds = {True: catalog.defaults.inside_gb_s, False: catalog.defaults.between_gb_s}
-        for link in scan.of("link"):
-            if all(abs(rate.start - link.end) > 12 and abs(link.start - rate.end) > 5 for rate in scan.of("rate")):
-                row = catalog.links[link.value]
-                rates.append((row.gb_s or speeds[row.inside]) * 1e9)
-        del values["link"]
-    if len(values.get("method", ())) > 1:
-        values["method"] = [method for method in values["method"] if method != "ring"][:1]
-    if values.get("method") == ["ring"] and not values.keys() & {"gpus", "nodes"}:
-        del values["method"]
-
-
-def _find(scan: Scan, tool: str, values: dict[str, list[Any]]) -> str | None:
+def _find(scan: Scan, tool: str, values: Values) -> str | None:
     start, end = asking.focus_of(scan)
     is_timed = tool == "traffic" and "target_seconds" in values and "bandwidth" not in values
     if (
@@ -228,7 +110,7 @@ def _cases(values: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(values, combination, strict=True)) for combination in combinations]
 
 
-def _rank_cases(values: dict[str, list[Any]], scan: Scan) -> list[dict[str, Any]]:
+def _rank_cases(values: Values) -> list[dict[str, Any]]:
     ranks = values.pop("rank")
     ranks = ranks if len(set(ranks)) > 2 else list(dict.fromkeys(ranks))
     for claimed in ("node", "local_rank"):
@@ -266,5 +148,5 @@ def _bare_numbers(scan: Scan, tool: str, previous: Sequence[Call]) -> list[Menti
             and (lacks_size or OF_THE_JOB.search(near))
             and not CHECKS_A_CLAIM.search(scan.text)
         ):
-            raise InputError(f"What does {match[0]} measure? Give it a unit, as in 70B, 25 GB/s or 64 GPUs.")
+            raise _no_place_for(match[0])
     return []

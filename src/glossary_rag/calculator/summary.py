@@ -1,5 +1,6 @@
 """Calculations as an answer: the result first, the defaults last."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,9 @@ def describe_results(calculations: Sequence[Calculation]) -> str:
     comparable = len({(view.tool, view.lead) for view in views}) == 1 and views[0].tool not in ("ranks", "convert")
     if len(views) > 1 and comparable:
         return _side_by_side(views)
-    return " ".join(SENTENCES[view.tool](view) for view in views)
+    texts = [SENTENCES[view.tool](view) for view in views]
+    # With more than two, an answer has room only for the first sentence of each.
+    return " ".join(texts if len(texts) <= 2 else (re.split(r"(?<=\.) ", text)[0] for text in texts))
 
 
 def describe_assumed(calculations: Sequence[Calculation]) -> str:

@@ -137,15 +137,6 @@ class Snapshot:
         found = {name: [row[0] for row in self._db.execute(query, (name_key(name),))] for name in names}
         return {name: ids for name, ids in found.items() if ids}
 
-    def neighbours(self, passage_id: int) -> list[StoredPassage]:
-        """The passages just before and after, if they are in the same document under the same headings."""
-        rows = self._db.execute(
-            "SELECT other.id FROM passages this JOIN passages other ON other.id IN (this.id - 1, this.id + 1)"
-            " AND other.document = this.document AND other.headings = this.headings WHERE this.id = ? ORDER BY 1",
-            (passage_id,),
-        )
-        return self.passages([row[0] for row in rows])
-
     def frequency(self, word: str) -> int:
         """How many passages hold the word, in any form with the same stem."""
         if word not in self._frequencies:
