@@ -83,6 +83,14 @@ def test_drafts_and_cached_prefixes_change_nothing(model, monkeypatch):
     assert model.prefixes.size > 0
 
 
+@pytest.mark.parametrize("size", [1, 3])
+def test_int8_logits_are_the_same_however_the_steps_are_cut(onnx, size):
+    tokens = onnx.tokenizer.prompt(COPY, 1).tokens[:30]
+    context = onnx.context(30)
+    in_steps = [context.step(tokens[at : at + size], at, size) for at in range(0, 30, size)]
+    assert np.array_equal(np.concatenate(in_steps), logits(onnx, tokens))
+
+
 def test_the_prefix_cache_keeps_its_bound_and_the_fixed_part():
     cache = PrefixCache(100)
     for question in range(10, 30):

@@ -100,11 +100,16 @@ class OnnxContext:
         return self._run(tokens[last_chunk:], start + last_chunk, outputs)
 
     def _run(self, tokens: Sequence[int], start: int, outputs: int) -> NDArray[np.float32]:
+        rows = np.arange(len(tokens) - outputs, len(tokens), dtype=np.int64)
+        if len(tokens) == 1:
+            # Attention has another kernel for a lone token. Its rounding differs, int8 magnifies that, and the reply
+            # would depend on what was cached or drafted. The next step overwrites the padding.
+            tokens = [*tokens, *tokens]
         length = start + len(tokens)
         assert length <= self.capacity
         inputs = {
             "tokens": np.array([tokens], dtype=np.int64),
-            "rows": np.arange(len(tokens) - outputs, len(tokens), dtype=np.int64),
+            "rows": rows,
             "last": np.array([length - 1], dtype=np.int32),
             "length": np.array(length, dtype=np.int32),
         }
