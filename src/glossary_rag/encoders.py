@@ -14,6 +14,7 @@ MAX_TOKENS = 512
 LONGEST_SPAN = 30  # tokens
 PREFIXES = ("", "re", "un", "de", "pre", "mis", "non", "over", "under")
 SUFFIXES = ("", "s", "es", "d", "ed", "ing", "en", "er", "ly", "ness", "able")
+DOUBLED = re.compile(r"([^aeio][aeiou])(.)\2$")  # as in "running", but not in "trainning"
 
 
 class _PairEncoder:
@@ -70,7 +71,7 @@ class Reranker(_PairEncoder):
     def is_english(self, word: str) -> bool:
         """The model's vocabulary holds the commonest 20,000 or so English words, and serves as a dictionary."""
         roots = {word.removeprefix(prefix).removesuffix(suffix) for prefix in PREFIXES for suffix in SUFFIXES}
-        roots |= {variant for root in roots - {word} for variant in (f"{root}e", re.sub(r"(.)\1$", r"\1", root))}
+        roots |= {variant for root in roots - {word} for variant in (f"{root}e", DOUBLED.sub(r"\1\2", root))}
         return any(
             root in self._vocabulary for root in roots if root == word or len(root) > 2 + (not word.endswith("ing"))
         )

@@ -11,7 +11,7 @@ from glossary_rag.evaluation.questions import read_questions
 from glossary_rag.evaluation.scoring import judge
 from glossary_rag.routing import by_reader
 
-BATCHES = sorted((Path(__file__).parents[2] / "benchmarks" / "questions").glob("calculator-[0-9].jsonl"))
+BATCHES = sorted((Path(__file__).parents[2] / "benchmarks" / "questions").glob("calculator-[0-9]*.jsonl"))
 
 
 def converse(*questions):
@@ -50,6 +50,11 @@ def test_spellings_of_a_link(link):
         (["2P for 13B over NVLink, how long?", "make it 70B", "and over InfiniBand?"], "5.6 s"),
         (["ZeRO-3 memory per GPU for 16B on 8 GPUs", "double the GPUs"], "16 GB"),
         (["P for 13B in fp32", "What is P for a 7B model?"], "P is 14 GB"),
+        (["A 10B checkpoint goes to a disk at 7 GB/s. How many seconds?"], "20 s"),
+        (["We checkpoint a 10B model every hour. How big is P?"], "P is 20 GB"),
+        (["How many 80 GB cards hold the training state of 10B?", "ours are 16 GB"], "10 cards"),
+        (["How long is 2P for 9B over InfiniBand?", "and if it doesn't leave the node?"], "0.08 s"),
+        (["If a node housed 6 GPUs, where is rank 13?"], "node 2"),
     ],
 )
 def test_questions(questions, expected):
@@ -65,6 +70,7 @@ def test_questions(questions, expected):
         ("P for -7B?", "above 0"),
         ("P for 1e999 parameters", "too large"),
         ("How long to train a 70B model on 64 GPUs?", "training tokens"),
+        ("How many GB/s do I need to all-reduce a 7B model in time?", "time"),
         ("How long does 2P take for 7B if the bandwidth is 25?", "What does 25 measure"),
     ],
 )
@@ -81,6 +87,8 @@ def test_an_impossible_or_missing_input_gets_a_question(question, cause):
         "Why write 2P instead of 120 GB?",
         "What learning rate suits a 30B model?",
         "What is ZeRO-3?",
+        "In the checkpoint example, who loses work?",
+        "What goes wrong in the checkpoint example?",
         "Who ranked 3 in the league in 1998?",
     ],
 )

@@ -37,6 +37,7 @@ BYTES = r"how (?:big|large|heavy|much)|\b(?:[kmgt]i?b|bytes|size|space|weighs?)\
 NEEDED_SPEED = r"bandwidth|speed|how fast|gb/s|bit/s|throughput|what link"
 WANTS_SPEED = (
     r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed)|how fast (?:does|must|would|should) .*(?:link|network).* be\b"
+    r"|how many \w+/s\b.*\b(?:need|requir|must)"
 )
 
 # These ask for something that no formula gives, whatever figures come with them.
@@ -102,7 +103,8 @@ ANY_WORDS = ""
 CUES = [
     Cue("model_size", COUNTS_PARAMETERS, ("size",)),
     Cue("stragglers", rf"straggl|(?:{HOW_OFTEN}).*(?:{SLOW})|(?:{SLOW}).*(?:{HOW_OFTEN})", (WORLD,)),
-    Cue("checkpoint", SAVING, (f"{MODEL_SIZE} time",)),
+    Cue("checkpoint", SAVING, ("parameters model size time",)),
+    Cue("checkpoint", rf"^(?=.*(?:{SAVING})).*(?:{BYTES})", ("example",)),
     Cue("failures", rf"(?:{CHANCE}).*(?:{FAILING})", ("time",)),
     Cue("failures", FAILING, ("time", f"{WORLD} failures time_pair")),
     Cue("pipeline", r"bubble|\bidle\b", ("stages micro_batches",)),

@@ -18,7 +18,8 @@ SHORTHAND = {
     "EACH": r"(?:per|in each|on each|in every|each|to a|in a|a|/|for each|for|in 1|in the|inside each)",
     "HAS": (
         r"(?:(?:only|each|all|that|which|now) )?"
-        r"(?:with|of|has|have|having|had|holds?|holding|carr(?:y|ies)|contains?|got|comes? with|gets?|takes?|fits?)"
+        r"(?:with|of|has|have|having|had|holds?|holding|held|carr(?:y|ie[sd])|(?:contain|host|pack)(?:s|ed|ing)?"
+        r"|hous(?:e[sd]?|ing)|got|(?:comes?|came) with|gets?|takes?|fits?)"
         r"(?: only| just)?"
     ),
     "SKIP": r"(?:[ @]+|-)",
@@ -65,6 +66,7 @@ FIGURES = {
         r"(?:\btp|tensor(?:[ -]parallel\w*)?)(?: degree| size)?(?:≈| (?:over|across) )#(?: gpus)?",
         r"\btp-?(\d+)",
         r"#-way (?:tp|tensor)",
+        r"(?:over|across) # GPUS(?= (?:with|using|by|via|in|under) (?:tp\b|tensor))",
     ],
     "data_degree": [r"(?:\bdp|data[ -]parallel\w* (?:degree|size))≈#", r"\bdp-?(\d+)", r"#-way (?:dp|data)"],
     "stages": [
@@ -111,6 +113,7 @@ FIGURES = {
         r"world (?:of|is) #",
         r"\b(?:ws|n|gpus) ?[=:] ?#",
         r"# of (?:them|those|these)\b",
+        r"(?:(?<=straggler )|(?<=slow ))(?:among|out of|in) #(?=[,.?]|$)",
         r"# ?x(?= ?@)",  # 16 x 80 GB
         r"#[ -]ways?\b|#-rank\b",
         r"#x?(?:SKIP(?:more |total |identical |such |of (?:the|these|those|our) )?)?GPUS(?! \d+\b(?! ?@))",

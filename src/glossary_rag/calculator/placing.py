@@ -8,9 +8,13 @@ from glossary_rag.calculator.asking import NEEDED_SPEED
 from glossary_rag.calculator.calls import input_names
 from glossary_rag.calculator.mentions import Mention, Scan
 
-INSIDE = r"inside|within|intra|in-node|same node|in the node|nvlink|fast (?:link|wir\w+)"
+INSIDE = (
+    r"inside|within|intra|in-node|same node|in the node|nvlink|fast (?:link|wir\w+)"
+    r"|(?:never|not|n't|without) (?:leav\w+|left) (?:the|a|its) node|stay\w* (?:on|in) (?:the|a|its) node"
+)
 BETWEEN = (
-    r"(?:between|across) (?:the |2 |different )?nodes|inter-? ?node|cross[ -]node|leav\w+ the node|off[ -]node"
+    r"(?:between|across) (?:the |2 |different )?nodes|inter-? ?node|cross[ -]node|off[ -]node"
+    r"|(?<!never )(?<!not )(?<!n't )(?<!without )(?:leav\w+|left) the node"
     r"|outside|slow (?:link|wir\w+|1)|(?:to|on) (?:another|a different) node"
 )
 REPEATED = (

@@ -19,6 +19,9 @@ ASKS_FOR_FIGURE = re.compile(
     r"\bhow (?:much|many|long|big|large|often|fast)"
     r"|\b(?:which|fit|size|memory|traffic|time|p|times|state|comms|rank|per|nodes|cards)\b"
 )
+GENERAL_TOOLS = {"traffic", "model_size", "memory"}
+SUBJECT_TOOLS = {"checkpoint", "kv_cache", "tensor_parallel"}
+NAMES_A_SUBJECT = re.compile(r"\b(?:p|weights|param\w*|model|states?|grad\w*|copy|fits?|cards|gpus|nodes)\b")
 
 
 def read(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> list[Call]:
@@ -29,7 +32,12 @@ def read(scan: Scan, previous: Sequence[Call], catalog: Catalog) -> list[Call]:
         return []
     if conversion := _conversion(scan, previous):
         return conversion
-    tool = _best_fitting(scan, asking.asked_tools(focus, slots) + asking.asked_tools(scan.text, slots))
+    asked, in_context = asking.asked_tools(focus, slots), asking.asked_tools(scan.text, slots)
+    # "A checkpoint goes to a 5 GB/s disk. How many seconds?" names its subject before it asks.
+    leans_on_context = all(mention.end <= start for mention in scan.mentions) and not scan.of("scheme", "multiple")
+    if leans_on_context and set(asked) <= GENERAL_TOOLS and not NAMES_A_SUBJECT.search(focus):
+        asked = [tool for tool in in_context[:1] if tool in SUBJECT_TOOLS] + asked
+    tool = _best_fitting(scan, asked + in_context)
     if continues(scan, previous, stands_alone=tool is not None):
         known = slots | {slot for call in previous for slot in slots_of_call(call)}
         changed = _best_fitting(scan, asking.asked_tools(focus, known - {"rank", "multiple", "collective"} | slots))

@@ -29,6 +29,7 @@ def settle(values: Values, scan: Scan, tool: str, previous: Sequence[Call], cata
     _settle_scheme(values, scan, tool)
     _settle_counts(values, scan, tool)
     _keep_the_family(values, previous, catalog)
+    _keep_the_role(values, scan, previous)
     if tool == "traffic":
         _settle_links(values, scan, catalog)
     if tool == "memory":
@@ -103,6 +104,14 @@ def _keep_the_family(values: Values, previous: Sequence[Call], catalog: Catalog)
         if name.startswith(family) and values.get("parameters") == [row.parameters]:
             del values["parameters"]
             values["model"] = [name]
+
+
+def _keep_the_role(values: Values, scan: Scan, previous: Sequence[Call]) -> None:
+    """After a question about 80 GB cards, "ours are 32 GB" is about the cards, unless it speaks of the model."""
+    last = previous[0].inputs if previous else {}
+    sized_cards = last.keys() & {"card_bytes", "gpu"} and "p_bytes" not in last
+    if sized_cards and values.keys() - {"holding"} == {"p_bytes"} and not re.search(r"\bp\b|model|weights", scan.text):
+        values["card_bytes"] = values.pop("p_bytes")
 
 
 def _settle_links(values: Values, scan: Scan, catalog: Catalog) -> None:

@@ -23,7 +23,10 @@ PRICE = (
     r".*(\b(price|charge)|how (much|many)\b.*\b(costs?|pay|dollars|euros)\b|\bwhat does .* cost\W*$)"
 )
 DATE = r"\b(what|which) (year|date)|^when (was|were|did)\b.*\b(releas|found|launch|creat|invent|publish|built)"
-COUNT = r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)|\bwhat is the \w+ size\b"
+COUNT = (
+    r"\bhow many\b|\b(maximum|minimum|default|total|exact) (size|number|value|capacity)"
+    r"|\bwhat is the \w+ (size|limit)\b"
+)
 SHARE = r"\b(what|which)( is)?( the)? (\w+ )?(percent|share|fraction|proportion)"
 SET_UP = "install|upgrade|uninstall|enable|disable"
 # What a question asks for, and what any answer to it would hold.
@@ -38,6 +41,10 @@ KINDS_OF_ANSWER = {
     r"\b(cheaper|more expensive)\b.*\b(than|or)\b": r"(?i)cheap|expensive|cost(s|ly|ing)|price",
     r"\bhow many\b.*\bexactly|\bexactly how many|\bexact number": r"(?<![\w-])\d",
     r"\b(in|many) (micro|milli|nano)seconds": r"\d ?([mµun]s|\w+seconds)\b",
+    r"\bhow heavy\b|\bweighs?\b": r"(?i)\b(kg|kilos?|\w*grams?|lbs?|pounds?|tons?|tonnes?|weigh(s|ed|ing))\b",
+    r"\bhow (tall|wide|deep)\b": r"(?i)\d ?(u|[mck]?m|ft)\b|\b(\w*met(er|re)s?|inch\w*|f[eo]+t|miles?|layers?|bits?)\b",
+    r"\bhow (hot|warm|cold)\b|\b(what|which) temperature\b": r"(?i)°|\d ?[cfk]\b|degree|temperature",
+    r"\bhow (loud|noisy)\b": r"(?i)\d ?dba?\b|decibel",
     r"\bwatts?\b": r"(?i)\d ?([kmg]?w|\w*watts?)\b",
     r"\b(what|which)\b.{0,25}\b(command|flag|variable|syntax|function call)\b|\bshortcut\b": COMMAND,
     rf"\bhow (do|can|to|should)( i| you| we)? ({SET_UP})\b": rf"{COMMAND}|(?i:{SET_UP})",

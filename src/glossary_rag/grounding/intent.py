@@ -31,6 +31,11 @@ COMPARISON = _any(
     r"\bsame (thing|as)\b|\bthe same\W*$|\bwhich (one )?is (which|for)\b|\bmix\w* up\b|\bconfus\w+|\brelat(e|ion)\w*\b",
     r"\bas opposed to\b|\bseparates\b|\bstacks? up\b|\banother (word|name) for\b",
 )
+EACH_OF_THEM = _any(
+    r"\bwhat (is|are|does|do|\w+ (i|we|you) use) (each|both)( one| of (them|these|those|the two))?"
+    r"( actually| exactly| really)?( used| good)?( do| mean| for)?\W*$",
+    r"\b(who|which( one)?) does what\b",
+)
 REASON = _any(r"\bwhy\b|\bhow come\b|\bwhat reason\b|\bthe (point|reason|purpose|benefit|advantage)s? (of|for)\b")
 IMPORTANCE_WORDS = frozenset(
     """
@@ -42,7 +47,7 @@ DEFINITION_WORDS = frozenset(
     """
     define definition defined mean means meaning meant explain explanation describe stand stands refer refers term
     def signify signifying word concept idea overview give understand plain english simple terms words short
-    sentence used heard provide
+    sentence used heard provide counts qualifies constitutes
     """.split()
 )
 DEFINING = _any(
@@ -108,6 +113,8 @@ def read_intent(query: Query) -> Intent:
     if ANALOGY.search(query.text):
         return Intent("analogy", focus, query.terms, beyond(ANALOGY.sub("", focus)))
     is_choice = len(terms) == 2 and re.search(r"\bor\b", focus) and len(beyond(focus)) < 2
+    if len(query.terms) >= 2 and EACH_OF_THEM.search(query.text):
+        return Intent("comparison", focus, query.terms, ())
     compares = COMPARISON.search(query.text) and not re.match(r"why|how (do|can) i\b", focus, re.IGNORECASE)
     if is_choice or (compares and (query.terms or len(beyond(focus)) <= 5 or "differ from" in focus)):
         return Intent("comparison", focus, query.terms, beyond(COMPARISON.sub("", query.text)))

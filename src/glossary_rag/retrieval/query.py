@@ -21,6 +21,10 @@ SHORTHAND = {
     **{"abt": "about", "btw": "between", "diff": "difference", "thx": "thanks", "bc": "because"},
 }
 
+# Words that say what is asked. They are mended too, though no document may use them.
+ASKING_WORDS = "difference between versus compare explain describe definition meaning analogy important".split()
+SHORTEST_CLIPPING = 5  # letters
+
 
 @dataclass(frozen=True)
 class Term:
@@ -46,32 +50,58 @@ def read_query(question: str, index: Snapshot, is_english: Callable[[str], bool]
 
 def _mend(text: str, index: Snapshot, is_english: Callable[[str], bool]) -> str:
     """Respell words that are neither English nor in the documents, where the documents have a near twin."""
-    strange = [
-        word
-        for word in dict.fromkeys(content_words(text))
-        if word.isalpha() and not index.frequency(word) and not index.named([word])
-    ]
+    unknown = [word for word in dict.fromkeys(content_words(text)) if word.isalpha() and word not in index.vocabulary()]
+    in_names = {word for term in _terms(text, index) for word in content_words(term.text)} if unknown else set()
+    strange = [word for word in unknown if word not in in_names]
     mended = {}
     for word in strange[:MOST_MENDED]:
+        if not is_english(word) and word.upper() not in text and (twin := _part_of_name(word, text, index)):
+            mended[word] = twin
+            continue
         if len(word) <= 3:
             twin = _spelled_out(word, index) if not is_english(word) or word.upper() in text else None
         else:
-            twin = None if word.upper() in text or is_english(word) else _twin(word, index)
-        if twin:
+            twin = None if word.upper() in text or is_english(word) else _twin(word, index) or _unclipped(word, index)
+        # Search finds a word whose stem is known, as "inferance" is. Only a name must be spelled right.
+        if twin and (not index.frequency(word) or index.named([twin])):
             mended[word] = twin
     return WORD.sub(lambda word: mended.get(word[0].lower(), word[0]), text)
 
 
+def _part_of_name(word: str, text: str, index: Snapshot) -> str | None:
+    """The spelling that makes a name with a neighbour, as "size" does in "world szie"."""
+    spelled = ["", *WORD.findall(text.lower()), ""]
+    at = spelled.index(word) if word in spelled else 0
+    for twin, _, _ in process.extract(word, index.vocabulary(), scorer=OSA.distance, score_cutoff=1, limit=30):
+        pairs = ((spelled[at - 1], twin), (twin, spelled[at + 1]))
+        if index.named(" ".join(pair) for pair in pairs if all(pair)):
+            return str(twin)
+    return None
+
+
 def _twin(word: str, index: Snapshot) -> str | None:
     edits = 1 if len(word) < 8 else 2
-    near = process.extract(word, index.vocabulary(), scorer=OSA.distance, score_cutoff=edits, limit=8)
+    near = [
+        match
+        for known in (index.vocabulary(), ASKING_WORDS)
+        for match in process.extract(word, known, scorer=OSA.distance, score_cutoff=edits, limit=8)
+    ]
     # People rarely mistype a first letter, and a different one usually makes a different word.
     twins = [
-        (distance, -index.frequency(twin), twin)
+        (distance, not index.named([twin]), -index.frequency(twin), twin)
         for twin, distance, _ in near
         if twin[0] == word[0] and (distance == 1 or len(word) >= 10 or index.named([twin]))
     ]
-    return str(min(twins)[2]) if twins else None
+    return str(min(twins)[-1]) if twins else None
+
+
+def _unclipped(word: str, index: Snapshot) -> str | None:
+    """The one name that begins so, such as Hyperparameters for "hyperparams"."""
+    start = word.removesuffix("s")
+    if len(start) < SHORTEST_CLIPPING:
+        return None
+    names = index.named(known for known in index.vocabulary() if known.startswith(start))
+    return min(names) if len({tuple(ids) for ids in names.values()}) == 1 else None
 
 
 def _spelled_out(initials: str, index: Snapshot) -> str | None:
