@@ -19,6 +19,7 @@ from glossary_rag.grounding.facts import Fact, facts_of
 from glossary_rag.grounding.finding import find
 from glossary_rag.grounding.intent import Intent, read_intent
 from glossary_rag.grounding.links import explain_link
+from glossary_rag.grounding.rephrasing import plainly
 from glossary_rag.history import Turn, checked_question, split_history
 from glossary_rag.llm.protocol import conversation
 from glossary_rag.resources import Resources
@@ -155,6 +156,8 @@ class Assistant:
     def _understand(self, question: str, last: Turn, index: Snapshot) -> tuple[Query, Intent]:
         is_english = self.resources.encoders.reranker.is_english
         query = read_query(question, index, is_english)
+        if (plain := plainly(query.text)) != query.text:
+            query = read_query(plain, index, is_english)
         if alone := resolve(query, read_intent(query), last.topic, last.question):
             query = read_query(alone, index, is_english)
         return query, read_intent(query)

@@ -54,6 +54,10 @@ def test_spellings_of_a_link(link):
         (["We checkpoint a 10B model every hour. How big is P?"], "P is 20 GB"),
         (["How many 80 GB cards hold the training state of 10B?", "ours are 16 GB"], "10 cards"),
         (["How long is 2P for 9B over InfiniBand?", "and if it doesn't leave the node?"], "0.08 s"),
+        (["P for 9B if each parameter takes one byte"], "P is 9 GB"),
+        (["How many cards hold the training state of 10B?", "and if the cards were 20 GB?"], "8 cards"),
+        (["Three of our nodes make a world size of 3, yeah?"], "world size is 24"),
+        (["Why can't one card train a 10B model?"], "160 GB"),
         (["If a node housed 6 GPUs, where is rank 13?"], "node 2"),
     ],
 )

@@ -23,7 +23,7 @@ HOLDING = (
     r"(?:memory|hbm)(?! bandwidth)|will (?:it|they) load|\bmem\b|vram|\bram\b|\bfits?\b|\bhold|\bheld\b|\bstates?\b"
     r"|footprint|\boom\b|\bstore[sd]?\b"
     r"|\bkeeps?\b(?! \w+ gathered)|\benough\b|\bsqueeze|\bon each\b|\bleaves how|\boccup|\bresident|\bsits? on"
-    r"|\badam\b|optimizer(?! step)"
+    r"|\badam\b|optimizer(?! step)|\b(?:can't|cannot|can|unable to) (?:\w+ ){0,2}train\b(?!.*(?:long|days|hours))"
 )
 _GLUE = r"(?:per|each|does|do|is|are|will|would|can|an?|the|between|across|on|in|for|to|memory|time|data)\b"
 HOW_MANY = rf"(?:how (?:many|much)|number of|fewest|minimum|\bmin\b|smallest|least)(?: (?!{_GLUE})\S+){{0,3}}? "

@@ -32,6 +32,7 @@ FIGURES = {
     "bytes_per_weight": [
         r"# bytes?(?: (?:per|a) |/)(?:weight|value|element|number)",
         r"# bytes? (?:each|apiece|weights)",
+        r"(?:each|every)(?: 1| param\w*| weight)? (?:is|takes|uses|needs|has|(?:is )?stored (?:in|as)) # bytes?\b",
     ],
     "flops_per_token": [r"# ?flops? per param\w*(?: per token)?"],
     "training_tokens": [rf"({NUMBER} (?:billion|trillion)|\d[\d.]*e\+?\d+)~(?:training |of )?tok(?:en)?s?\b"],
@@ -104,7 +105,8 @@ FIGURES = {
         r"each (?!of)(?:1 )?HAS #x?SKIP?GPUS",
     ],
     "nodes": [
-        rf"#[ -]+(?:(?!{_NOT_AN_ADJECTIVE})[a-z]+ |@+ )?NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))",
+        rf"#[ -]+(?:(?!{_NOT_AN_ADJECTIVE})[a-z]+ |@+ |of (?:the|these|those|our|my|your) (?:[a-z]+ |@+ )?)?"
+        r"NODES(?!(?<!s) \d+\b(?! ?(?:@|gpu|card|x)))",
         r"n?nodes ?[=:] ?#",
     ],
     "gpus": [

@@ -57,8 +57,8 @@ ROLES = [
         "size",
         "memory cluster kv_cache",
         "card_bytes",
-        before=rf"(?:{CARD})(?:(?: \w+){{0,2}}? (?:with|of|ha[sd]|have|having|holds?|are|is)(?: only| just)?"
-        r"|[ :(-]*) ?$"
+        before=rf"(?:{CARD})(?:(?: \w+){{0,2}}? (?:with|of|ha[sd]|have|having|holds?|held|are|is|was|were|would be)"
+        r"(?: only| just)?|[ :(-]*) ?$"
         r"|fits? (?:in|on|into|inside)(?: an?| 1| my| our| the)? $|(?:i|we) (?:only )?have(?: an?| only)? $|\d ?x ?$",
         after=rf"[ -](?:of )?(?:(?:[a-z]+ )?(?:{CARD})|each|apiece|1s|ones)(?! (?:memory )?(?:is|right))"
         r"| (?:of memory |of vram )?per (?:card|gpu)(?!.*(?:right|correct))",

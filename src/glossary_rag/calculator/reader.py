@@ -19,6 +19,7 @@ ASKS_FOR_FIGURE = re.compile(
     r"\bhow (?:much|many|long|big|large|often|fast)"
     r"|\b(?:which|fit|size|memory|traffic|time|p|times|state|comms|rank|per|nodes|cards)\b"
 )
+DOES_NOT_FIT = r"(?:n't|not) (?:\w+ ){0,4}(?:fit|train)\b"
 GENERAL_TOOLS = {"traffic", "model_size", "memory"}
 SUBJECT_TOOLS = {"checkpoint", "kv_cache", "tensor_parallel"}
 NAMES_A_SUBJECT = re.compile(r"\b(?:p|weights|param\w*|model|states?|grad\w*|copy|fits?|cards|gpus|nodes)\b")
@@ -79,7 +80,7 @@ def is_for_documents(scan: Scan) -> bool:
     is_about_numbering = scan.of("gpus", "nodes") and re.search(r"ranks|world size", focus)
     has_claim = (
         scan.of("parameters")
-        and (scan.of("size", "time") or asking.asked_unit(scan.rest))
+        and (scan.of("size", "time") or asking.asked_unit(scan.rest) or re.search(DOES_NOT_FIT, focus))
         and not re.search(r"instead|rather", focus)
     )
     explains = asking.EXPLAINING.search(focus) and not is_about_numbering and not has_claim

@@ -12,12 +12,13 @@ from glossary_rag.calculator.units import show
 from glossary_rag.errors import InputError
 
 LARGEST_CARD = 300e9  # bytes; a larger size is of something else, such as a dataset
+MOST_BYTES_A_WEIGHT = 8
 COMPARES = re.compile(
     r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b"
     r"|\bmore\b|\bratio"
 )
 CHECKS_A_CLAIM = re.compile(
-    r"\bwhy\b|\bhow come\b|\b(?:right|correct|true|yes|no|isn't it)\W*$|\bis (?:it|that) (?:right|\d)"
+    r"\bwhy\b|\bhow come\b|\b(?:right|correct|true|yes|yeah|no|isn't it)\W*$|\bis (?:it|that) (?:right|\d)"
 )
 
 Values = dict[str, list[Any]]  # each input's values; several make cases
@@ -43,6 +44,8 @@ def _settle_size(values: Values, scan: Scan, tool: str, catalog: Catalog) -> Non
         values["parameters"] = [size / PRECISIONS[stated] for size in sizes]
     if not values.keys() & {"parameters", "model"}:
         return
+    if len(sizes) == 1 and sizes[0] <= MOST_BYTES_A_WEIGHT and "precision" not in values:  # no P is so small
+        values["bytes_per_weight"], sizes = values.pop("p_bytes"), []
     may_be_a_card = sizes and sizes[0] <= LARGEST_CARD and not values.keys() & {"card_bytes", "gpu"}
     if tool == "memory" and may_be_a_card and not CHECKS_A_CLAIM.search(scan.text):
         raise InputError(f"What is the {show(sizes[0], 'bytes')}? If it is each card's memory, say so.")
@@ -76,7 +79,7 @@ def _settle_scheme(values: Values, scan: Scan, tool: str) -> None:
 
 
 def _settle_counts(values: Values, scan: Scan, tool: str) -> None:
-    claims_a_world = re.search(r"world size.*\b(?:right|correct|yes|no)\W*$|\bwhy\b", scan.text)
+    claims_a_world = re.search(r"world size.*\b(?:right|correct|true|yes|yeah|no)\W*$|\bwhy\b", scan.text)
     if tool == "cluster" and "nodes" in values and claims_a_world:
         values.pop("gpus", None)
     if "rank" in values and values.get("nodes") == [1]:  # "are they on one node?"

@@ -69,7 +69,7 @@ def topic_of(intent: Intent, lead: Fact | None) -> str:
             return term.text
     asked = set(content_words(intent.focus))
     names = re.findall(r"(?<=[\w,:] )[A-Z]\w+(?: [A-Z\d]\w+)*", lead.text)
-    shared = [name for name in names if set(content_words(name)) & asked]
+    shared = [name for name in names if set(content_words(name)) & asked and len(name) > 2]  # not AI or ML
     if intent.kind == "name" or (lead.names_its_title and not shared):
         return lead.title
     # A passage of running text may be about many things, so the question's own words say more than its title.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from glossary_rag.documents.sentences import split_sentences
+from glossary_rag.grounding.answer_kinds import wants_exact_answer
 from glossary_rag.retrieval.query import Query, Term
 from glossary_rag.retrieval.words import content_words
 
@@ -23,6 +24,8 @@ ANALOGY = _any(
     r"|\b(everyday|daily life|visuali[sz]e an?)\b",
     r"\b(picture|comparison) for\b|\ban? (picture|image) (for|that|to)\b|\ba comparison\b(?! (of|between))",
     r"\b(compared?|like\w*) (\w+ ){0,3}to\W*$|\bcompare \w+ to something\b|\bliken|\bwhat\b.{1,40}\blike\s*([,?]|$)",
+    r"\bto what\b.*\b(compare|similar)|\b(compar\w+|similar) (it |that |this )?(to|with) (something|anything)\b",
+    r"\b(non.?technical|lay\w*|ordinary|relatable|intuitive|familiar) (comparison|picture|parallel|equivalent)",
     r"\bhow (should|can|do) I (picture|imagine|visuali[sz]e)\b",
 )
 COMPARISON = _any(
@@ -36,11 +39,15 @@ EACH_OF_THEM = _any(
     r"( actually| exactly| really)?( used| good)?( do| mean| for)?\W*$",
     r"\b(who|which( one)?) does what\b",
 )
-REASON = _any(r"\bwhy\b|\bhow come\b|\bwhat reason\b|\bthe (point|reason|purpose|benefit|advantage)s? (of|for)\b")
+REASON = _any(
+    r"\bwhy\b|\bhow come\b|\bwhat reason\b",
+    r"\bthe (point|reason|purpose|benefit|advantage|appeal|upside|attraction)s? (of|for)\b",
+)
 IMPORTANCE_WORDS = frozenset(
     """
     matter matters important importance care bother need needed necessary point purpose benefit benefits advantage
-    advantages useful use using good worth big deal essential significant significance reason people anyone still
+    advantages appeal upside attraction useful use using good worth big deal essential significant significance reason
+    people anyone still
     """.split()
 )
 DEFINITION_WORDS = frozenset(
@@ -66,8 +73,9 @@ NAMING = _any(
     r"|(we|you|people) call)\b",
     r"\b(looking for|is there (a|an|some\w*|any\w*))\b",
     r"\b(what|which) (?:is the |\w+ )?(word|thing|tool|technique|practice|concept|metric|software|library|framework"
-    r"|platform|service|method|approach|engine|technology|trick|feature|mechanism)\b",
-    r"\. name\W*$",
+    r"|platform|service|method|approach|engine|technology|trick|feature|mechanism|measure"
+    r"|database|db)\b",
+    r"\. name\W*$|^name (of )?the\b",
 )
 PROCEDURE = _any(
     r"\bhow (do|can|should|would) (i|we|you|one|people)\b(?! (call|say|picture))|\bhow to\b|\bwalk me\b|\bwhat to do\b",
@@ -77,13 +85,14 @@ PROCEDURE = _any(
 POINTING = _any(r"\w.*\bwhat (actually |exactly )?(is|are|does) (that|this|it|one|those)( \w+)?\W*$")
 WANTS_FACT = _any(
     r"\bhow (many|much|long|often|big|fast)\b|\bwhat is the (\w+ )?(number|size|price|cost|limit)\b"
+    r"|\bwhat(?: is|'s) the ((long|short|larg|small|high|low)est|max\w*|min\w*|exact|default)\b"
     r"|(^|[.,?!] )(who|when|where) \w+ [^.]*\?",
     r"(^|[.,?!] )(what|which) (?!is|are|do|should|am|would|can|was|were|capab|kind|sort|fix|help|solv|else|'s)\w+ ",
 )
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b", re.IGNORECASE)
 CLAIM = _any(
     r"^\W*(so |and |but )?(is|are|was|were|do|does|did|can|could|should|will|would|has|have)(n't)?\b(?! you\b)",
-    r"\b(right|correct|true|yes|no|\w+n't (it|they))\s*\?",
+    r"\b(right|correct|true|yes|yeah|no|\w+n't (it|they))\s*\?",
     r"^\W*(since|given that)\b(?! \d)|^(?!wh|how)\w.{15,} so (who|what|how|which|where)\b",
 )
 
@@ -134,7 +143,8 @@ def read_intent(query: Query) -> Intent:
         if len(terms) == 1 and POINTING.search(focus) and len(beyond(re.sub(r"\(.*?\)", "", focus))) <= 2:
             return Intent("definition", focus, terms, ())
     # Someone who tells of their own problem, and names no entry, is asking which entry it is.
-    tells_a_story = len(content_words(focus)) >= 6 and FIRST_PERSON.search(focus) and not WANTS_FACT.search(focus)
+    wants_fact = WANTS_FACT.search(focus) or wants_exact_answer(focus)
+    tells_a_story = len(content_words(focus)) >= 6 and FIRST_PERSON.search(focus) and not wants_fact
     names_it = NAMING.search(query.text) and not re.match(r"(who|when|where)\b", focus, re.IGNORECASE)
     if CLAIM.search(focus) and not names_it:
         return intent("claim")
