@@ -158,9 +158,11 @@ class Assistant:
         query = read_query(question, index, is_english)
         if (plain := plainly(query.text)) != query.text:
             query = read_query(plain, index, is_english)
-        if alone := resolve(query, read_intent(query), last.topic, last.question):
+        intent = read_intent(query)
+        if alone := resolve(query, intent, last.topic, last.question):
             query = read_query(alone, index, is_english)
-        return query, read_intent(query)
+            intent = read_intent(query)
+        return query, intent
 
     def _recall(self, history: History) -> Turn:
         """Bare questions carry no answer, so each is read again, as far as it takes to learn its subject."""

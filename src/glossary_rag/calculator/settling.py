@@ -17,9 +17,8 @@ COMPARES = re.compile(
     r"\bvs\b|versus|compar|differ|\bthan\b|\bboth\b|\beach of\b|(?:much|that|it|i|we) (?:\w+ )?saves?\b|\bextra\b"
     r"|\bmore\b|\bratio"
 )
-CHECKS_A_CLAIM = re.compile(
-    r"\bwhy\b|\bhow come\b|\b(?:right|correct|true|yes|yeah|no|isn't it)\W*$|\bis (?:it|that) (?:right|\d)"
-)
+TAG_WORDS = "right|correct|true|yes|yeah|no"  # as in "P is 60 GB, right?"
+CHECKS_A_CLAIM = re.compile(rf"\bwhy\b|\bhow come\b|\b(?:{TAG_WORDS}|isn't it)\W*$|\bis (?:it|that) (?:right|\d)")
 
 Values = dict[str, list[Any]]  # each input's values; several make cases
 
@@ -79,7 +78,7 @@ def _settle_scheme(values: Values, scan: Scan, tool: str) -> None:
 
 
 def _settle_counts(values: Values, scan: Scan, tool: str) -> None:
-    claims_a_world = re.search(r"world size.*\b(?:right|correct|true|yes|yeah|no)\W*$|\bwhy\b", scan.text)
+    claims_a_world = re.search(rf"world size.*\b(?:{TAG_WORDS})\W*$|\bwhy\b", scan.text)
     if tool == "cluster" and "nodes" in values and claims_a_world:
         values.pop("gpus", None)
     if "rank" in values and values.get("nodes") == [1]:  # "are they on one node?"

@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from glossary_rag.retrieval.index import Snapshot
-from glossary_rag.retrieval.words import FUNCTION_WORDS, WORD, content_words
+from glossary_rag.retrieval.words import FUNCTION_WORDS, WORD, content_words, words
 
 LONGEST_TERM = 5  # words
 MOST_MENDED = 12  # words of one question; each costs a pass over the vocabulary
@@ -53,25 +53,27 @@ def _mend(text: str, index: Snapshot, is_english: Callable[[str], bool]) -> str:
     unknown = [word for word in dict.fromkeys(content_words(text)) if word.isalpha() and word not in index.vocabulary()]
     in_names = {word for term in _terms(text, index) for word in content_words(term.text)} if unknown else set()
     strange = [word for word in unknown if word not in in_names]
-    mended = {}
-    for word in strange[:MOST_MENDED]:
-        if not is_english(word) and word.upper() not in text and (twin := _part_of_name(word, text, index)):
-            mended[word] = twin
-            continue
-        if len(word) <= 3:
-            twin = _spelled_out(word, index) if not is_english(word) or word.upper() in text else None
-        else:
-            twin = None if word.upper() in text or is_english(word) else _twin(word, index) or _unclipped(word, index)
-        # Search finds a word whose stem is known, as "inferance" is. Only a name must be spelled right.
-        if twin and (not index.frequency(word) or index.named([twin])):
-            mended[word] = twin
-    return WORD.sub(lambda word: mended.get(word[0].lower(), word[0]), text)
+    mended = {word: _respelled(word, text, index, is_english(word)) for word in strange[:MOST_MENDED]}
+    return WORD.sub(lambda word: mended.get(word[0].lower()) or word[0], text)
+
+
+def _respelled(word: str, text: str, index: Snapshot, is_english: bool) -> str | None:
+    in_capitals = word.upper() in text
+    may_be_a_typo = not is_english and not in_capitals
+    if may_be_a_typo and (twin := _part_of_name(word, text, index)):
+        return twin
+    if len(word) <= 3:
+        twin = _spelled_out(word, index) if may_be_a_typo or in_capitals else None
+    else:
+        twin = (_twin(word, index) or _unclipped(word, index)) if may_be_a_typo else None
+    # Search finds a word whose stem is known, as "inferance" is. Only a name must be spelled right.
+    return twin if twin and (not index.frequency(word) or index.named([twin])) else None
 
 
 def _part_of_name(word: str, text: str, index: Snapshot) -> str | None:
     """The spelling that makes a name with a neighbour, as "size" does in "world szie"."""
-    spelled = ["", *WORD.findall(text.lower()), ""]
-    at = spelled.index(word) if word in spelled else 0
+    spelled = ["", *words(text), ""]
+    at = spelled.index(word)
     for twin, _, _ in process.extract(word, index.vocabulary(), scorer=OSA.distance, score_cutoff=1, limit=30):
         pairs = ((spelled[at - 1], twin), (twin, spelled[at + 1]))
         if index.named(" ".join(pair) for pair in pairs if all(pair)):
