@@ -11,6 +11,8 @@ from glossary_rag.grounding.rephrasing import plainly
         ("Helm - never heard of it, what is it for?", "What is Helm?"),
         ("I keep hearing about the H100, what is that", "What is H100?"),
         ("I came late. When she says a cost of 3P, what does that mean?", "What is 3P?"),
+        ("He said a batch of 32, what does that mean?", "What is batch of 32?"),
+        ("The slide mentions a latency of 200ms, what is that?", "What is latency of 200ms?"),
         ("Ballpark, how long is a cold start?", "how long is a cold start?"),
     ],
 )

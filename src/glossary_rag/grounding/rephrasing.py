@@ -9,7 +9,8 @@ PADDING = re.compile(
     r"|\boff the top of your head\b|\bout of curiosity\b|\bfor the record\b",
     re.IGNORECASE,
 )
-_TERM = r"(?:an? |the )?(?:word |term |\w+ of (?=\d))?[\"“']?(?P<term>\w[\w+/-]*(?: [\w+/-]+){0,3}?)[\"”']?"
+# A multiple of P is a term by itself, as in "traffic of 2P". Any other figure means nothing without its noun.
+_TERM = r"(?:an? |the )?(?:word |term |\w+ of (?=\d+P\b))?[\"“']?(?P<term>\w[\w+/-]*(?: [\w+/-]+){0,3}?)[\"”']?"
 _WHAT_IS_IT = (
     r"\W+(?:(?:so|but|and) )?what(?:'s| is| are| does| do)(?: exactly| even)? (?:that|this|it|they|those)"
     r"(?: exactly| actually| even)?(?: mean| for| used for)?"
