@@ -97,6 +97,13 @@ BEST_INTERVAL = (
 )
 FAILING = r"mtbf|mttf|\bfail|crash|\bdies?\b|interrupt|\bbreaks?\b|surviv"
 SAVING = r"checkpoint|ckpt|\byoung|\bdaly|\bsav(?:e|es|ing)\b.*\bevery|how often.*\bsave"
+CHECKPOINT_FINDS = {
+    "interval": BEST_INTERVAL,
+    "overhead": r"overhead|percent|fraction|share|what %",
+    "bandwidth": r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed|throughput)",
+    "time": r"how long|seconds|minutes|\btime\b",
+    "size": BYTES,
+}
 ANY_WORDS = ""
 
 # The narrowest first.
@@ -104,7 +111,8 @@ CUES = [
     Cue("model_size", COUNTS_PARAMETERS, ("size",)),
     Cue("stragglers", rf"straggl|(?:{HOW_OFTEN}).*(?:{SLOW})|(?:{SLOW}).*(?:{HOW_OFTEN})", (WORLD,)),
     Cue("checkpoint", SAVING, ("parameters model size time",)),
-    Cue("checkpoint", rf"^(?=.*(?:{SAVING})).*(?:{BYTES})", ("example",)),
+    # "The example" may be a story in the documents, so it is the default model only where a result is asked for.
+    Cue("checkpoint", rf"^(?=.*(?:{SAVING})).*(?:{'|'.join(CHECKPOINT_FINDS.values())})", ("example",)),
     Cue("failures", rf"(?:{CHANCE}).*(?:{FAILING})", ("time",)),
     Cue("failures", FAILING, ("time", f"{WORLD} failures time_pair")),
     Cue("pipeline", r"bubble|\bidle\b", ("stages micro_batches",)),
@@ -179,13 +187,7 @@ FINDS = {
     },
     "stragglers": {"none slow": rf"(?:{HOW_OFTEN}).*\b(?:no |none|nobody|without|clean|all .*(?:on time|fast))"},
     "failures": {"chance": CHANCE, "count": rf"{HOW_MANY}(?:fail|crash|interrupt|times|restart)"},
-    "checkpoint": {
-        "interval": BEST_INTERVAL,
-        "overhead": r"overhead|percent|fraction|share|what %",
-        "bandwidth": r"(?:what|how much) (?:\w+ ){0,2}(?:bandwidth|speed|throughput)",
-        "time": r"how long|seconds|minutes|\btime\b",
-        "size": BYTES,
-    },
+    "checkpoint": CHECKPOINT_FINDS,
 }
 
 
